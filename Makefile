@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: MIT
+#
+#   make          the tools, under build/
+#   make module   wormfab.ko for the running kernel, or for KDIR=
+#   make demo     an MPI program on a fabric; VIA=module goes through the module
+#   make check    every test
+#   make lint     formatting and static analysis
+
+VERSION := 0.1.0
+B := build
+
+CFLAGS ?= -O2 -g
+PKGS := jansson inih liburing libnl-genl-3.0 libnl-route-3.0
+PKG_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PKGS)))
+WF_CPPFLAGS = -D_GNU_SOURCE -DWF_VERSION='"$(VERSION)"' -I. -Ilib \
+	      -Ikmod/uapi $(PKG_CFLAGS)
+WF_CFLAGS := -std=gnu11 -fPIC -fno-semantic-interposition -pthread \
+	     -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes \
+	     -Wno-unused-parameter
+WF_LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(PKGS)) -lcsv -lm
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(B)/obj/%.o,$(call sources,$(1)))
+
+define link
+@echo '  LD      $@'
+@mkdir -p $(@D)
+@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(WF_LDLIBS) $(LDLIBS)
+endef
+
+.PHONY: all test-programs clean
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: $(B)/libwormfab.a
+
+$(B)/obj/%.o: %.c
+	@echo '  CC      $<'
+	@mkdir -p $(@D)
+	@$(CC) $(WF_CPPFLAGS) $(CPPFLAGS) $(WF_CFLAGS) $(CFLAGS) -MMD -MP \
+		-c -o $@ $<
+
+$(B)/%.a:
+	@echo '  AR      $@'
+	@rm -f $@
+	@$(AR) rcs $@ $^
+
+$(B)/libwormfab.a: $(call objects,lib)
+
+# A folder with programs of its own says how to build them in its build.mk.
+include $(wildcard */build.mk */*/build.mk)
+
+clean:
+	rm -rf $(B)
+
+-include $(shell find $(B)/obj -name '*.d' 2>/dev/null)

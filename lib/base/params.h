@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_PARAMS_H
+#define WF_PARAMS_H
+
+#include <stdint.h>
+
+#define WF_MAX_HOSTS 1048576U
+#define WF_MAX_VCS 32U
+#define WF_MAX_FILE_BYTES (64U << 20)
+
+enum wf_switching {
+	WF_WORMHOLE,
+	WF_CUT_THROUGH,
+};
+
+enum wf_injection {
+	WF_INJECT_FIFO,
+	WF_INJECT_ROUND_ROBIN,
+};
+
+enum wf_tie {
+	WF_TIE_SPLIT,
+	WF_TIE_POSITIVE,
+};
+
+enum wf_host_ports {
+	WF_PORTS_ONE,
+	WF_PORTS_ALL,
+};
+
+/* The numbers of the model: a preset, with the user's settings on top. */
+struct wf_params {
+	/* Cables that the topology gives no figures of their own. */
+	uint64_t rate_bps;
+	uint64_t link_delay_ps;
+	uint64_t global_rate_bps; /* between groups; 0 means as the others */
+	uint64_t global_delay_ps; /* likewise */
+
+	uint64_t flit_bytes;
+	uint64_t packet_flits;
+	uint64_t buffer_flits; /* per input VC */
+	uint64_t vcs;
+
+	/* The switch pipeline. */
+	uint64_t route_ps;
+	uint64_t vc_alloc_ps;
+	uint64_t switch_alloc_ps;
+	uint64_t crossbar_ps;
+	uint64_t credit_ps;
+
+	/* What a message costs each end, outside the engine. */
+	uint64_t send_ps;
+	uint64_t receive_ps;
+	uint64_t eager_bytes; /* larger messages pay a rendezvous first */
+
+	unsigned int switching; /* enum wf_switching */
+	unsigned int injection; /* enum wf_injection */
+	unsigned int tie; /* enum wf_tie */
+	unsigned int host_ports; /* enum wf_host_ports */
+
+	uint64_t seed;
+};
+
+#endif

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_ROUTE_H
+#define WF_ROUTE_H
+
+#include "base/random.h"
+#include "topo/topo.h"
+
+#define WF_MAX_STATES 64U
+#define WF_MAX_HOPS 256U
+
+/*
+ * Routing has one form, whether a function or a table holds it:
+ *
+ *	per node:  (destination host, state)  ->  a list of (port, next state)
+ *
+ * A source host is asked in state 0. The next state decides which VCs the
+ * packet may take on a cable between two switches; a host's cable offers all.
+ *
+ * In a state marked "detour" the packet is looked up by its intermediate host,
+ * which select() drew at the source, instead of its destination. The port
+ * WF_PORT_TURN ends the detour: the same switch is asked again, by destination
+ * and in the hop's state. A source's first hop is never a detour, so following
+ * the first live hop everywhere always gives a direct path.
+ */
+#define WF_PORT_TURN UINT16_MAX
+
+struct wf_hop {
+	uint16_t port;
+	uint16_t state;
+};
+
+struct wf_state {
+	uint32_t vc_mask; /* derived from vc_class by wf_routing_new() */
+	uint8_t vc_class;
+	bool detour;
+	/* May have cycles, since every list also offers an escape state. */
+	bool needs_escape;
+};
+
+/* What select() sees when a packet has several hops to choose from. */
+struct wf_choice {
+	uint32_t node;
+	uint32_t dst;
+	uint32_t via; /* the intermediate host; select() sets it at a source */
+	const struct wf_hop *hops; /* the live ones */
+	unsigned int nr_hops;
+	struct wf_random *rng;
+
+	/* Flits that a port has sent on these VCs and has no credit for yet. */
+	uint32_t (*backlog_flits)(const struct wf_choice *choice,
+				  uint32_t port_id, uint32_t vc_mask);
+	/* Per port id, multicast packets yet to cross; NULL if never any. */
+	const uint32_t *multicast_packets;
+};
+
+struct wf_routing;
+
+/* A row in the table of algorithms. */
+struct wf_algorithm {
+	const char *name;
+	bool (*supports)(const struct wf_topo *topo);
+	/* Sets nr_states, states[], adaptive and priv. */
+	int (*init)(struct wf_routing *routing, struct wf_error *err);
+	void (*uninit)(struct wf_routing *routing);
+	/* Fills in at most WF_MAX_HOPS hops, and returns how many. */
+	unsigned int (*next)(const struct wf_routing *routing, uint32_t node,
+			     uint32_t dst, unsigned int state,
+			     struct wf_hop *hops);
+	/*
+	 * Returns an index into choice->hops. Without it, a source stripes
+	 * packets over its hops and a switch takes the least backlog.
+	 */
+	unsigned int (*select)(const struct wf_routing *routing,
+			       struct wf_choice *choice);
+};
+
+struct wf_routing {
+	const struct wf_topo *topo;
+	const struct wf_params *params;
+	const struct wf_algorithm *algorithm;
+	struct wf_table
+		*table; /* owned; when set, it answers instead of next() */
+	void *priv;
+	bool adaptive; /* a pair of hosts can have more than one path */
+	unsigned int nr_classes;
+	unsigned int nr_states;
+	struct wf_state states[WF_MAX_STATES];
+};
+
+/*
+ * @name may be NULL for the topology's default. With fewer VCs than classes,
+ * classes share VCs; wf_routing_check() is what refuses that.
+ */
+int wf_routing_new(struct wf_routing **routing, const char *name,
+		   const struct wf_topo *topo, const struct wf_params *params,
+		   struct wf_error *err);
+void wf_routing_del(struct wf_routing *routing);
+
+/* Fills in @hops (WF_MAX_HOPS), dead ports included, and returns how many. */
+unsigned int wf_route_lookup(const struct wf_routing *routing, uint32_t node,
+			     uint32_t dst, unsigned int state,
+			     struct wf_hop *hops);
+
+/* A walk along the path that takes the first live hop at every node. */
+struct wf_walk {
+	const struct wf_routing *routing;
+	uint32_t node;
+	uint32_t dst;
+	unsigned int state;
+	uint32_t port_id; /* the port that the last step left through */
+	uint32_t nr_steps;
+};
+
+struct wf_walk wf_walk_start(const struct wf_routing *routing, uint32_t src,
+			     uint32_t dst);
+/* 1 after crossing a cable, 0 once at the end, or -EHOSTUNREACH or -ELOOP. */
+int wf_walk_step(struct wf_walk *walk);
+
+#endif

@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_TOPO_H
+#define WF_TOPO_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "base/error.h"
+#include "base/params.h"
+
+#define WF_NONE UINT32_MAX
+#define WF_MAX_NODE_PORTS 1024U
+#define WF_MAX_DIMS 20U
+
+/*
+ * Hosts and switches are both nodes: host h is node h, and switch s is node
+ * nr_hosts + s. A node's ports are numbered from 0. Where a port must be told
+ * from those of other nodes it goes by its id, an index into ports[]; the id
+ * also names the direction of the cable that leaves through that port.
+ */
+struct wf_port {
+	uint32_t node;
+	uint32_t peer; /* the id of the far end; WF_NONE without a cable */
+	uint32_t cable;
+};
+
+struct wf_cable {
+	uint64_t rate_bps;
+	uint64_t delay_ps;
+	uint32_t ends[2]; /* port ids */
+	bool down;
+};
+
+/* The numbers that a generated topology was made from, as typed. */
+struct wf_shape {
+	unsigned int count;
+	uint32_t n[WF_MAX_DIMS];
+};
+
+struct wf_topo {
+	uint32_t nr_hosts;
+	uint32_t nr_switches;
+	uint32_t nr_ports;
+	uint32_t nr_cables;
+	uint32_t *first_port; /* per node, and one past the last */
+	struct wf_port *ports;
+	struct wf_cable *cables;
+	char **names; /* per node; NULL when all go by number (h0, s0) */
+
+	const struct wf_topo_kind *kind;
+	struct wf_shape shape;
+};
+
+/* A row in the table of generators. */
+struct wf_topo_kind {
+	const char *name;
+	const char *example;
+	const char *default_routing;
+	/* Fills in @topo from topo->shape. */
+	int (*build)(struct wf_topo *topo, const struct wf_params *params,
+		     struct wf_error *err);
+	/* Where @host sends in this topology's most adverse permutation. */
+	uint32_t (*worst_case)(const struct wf_topo *topo, uint32_t host);
+};
+
+struct wf_name {
+	char s[128];
+};
+
+/* @spec is what the user gave to --topology. */
+int wf_topo_new(struct wf_topo **topo, const char *spec,
+		const struct wf_params *params, struct wf_error *err);
+void wf_topo_del(struct wf_topo *topo);
+
+/*
+ * For generators: wf_topo_reserve() makes the nodes, with as many ports as
+ * @nr_ports says for each, and wf_topo_connect() then cannot fail.
+ */
+int wf_topo_reserve(struct wf_topo *topo, uint64_t nr_hosts,
+		    uint64_t nr_switches,
+		    uint32_t (*nr_ports)(const void *ctx, uint32_t node),
+		    const void *ctx, struct wf_error *err);
+struct wf_cable *wf_topo_connect(struct wf_topo *topo, uint32_t port_a,
+				 uint32_t port_b,
+				 const struct wf_params *params);
+
+/* Takes down a comma-separated list of switches and SWITCH:PORT cables. */
+int wf_topo_fail(struct wf_topo *topo, const char *list, struct wf_error *err);
+
+struct wf_name wf_node_name(const struct wf_topo *topo, uint32_t node);
+struct wf_name wf_port_name(const struct wf_topo *topo, uint32_t port_id);
+int wf_node_find(const struct wf_topo *topo, const char *name, uint32_t *node,
+		 struct wf_error *err);
+int wf_host_find(const struct wf_topo *topo, const char *name, uint32_t *host,
+		 struct wf_error *err);
+
+static inline uint32_t wf_nr_nodes(const struct wf_topo *topo)
+{
+	return topo->nr_hosts + topo->nr_switches;
+}
+
+static inline bool wf_is_host(const struct wf_topo *topo, uint32_t node)
+{
+	return node < topo->nr_hosts;
+}
+
+static inline uint32_t wf_switch_node(const struct wf_topo *topo, uint32_t sw)
+{
+	return topo->nr_hosts + sw;
+}
+
+static inline uint32_t wf_node_nr_ports(const struct wf_topo *topo,
+					uint32_t node)
+{
+	return topo->first_port[node + 1] - topo->first_port[node];
+}
+
+static inline uint32_t wf_port_id(const struct wf_topo *topo, uint32_t node,
+				  uint32_t port)
+{
+	return topo->first_port[node] + port;
+}
+
+static inline bool wf_port_is_live(const struct wf_topo *topo, uint32_t port_id)
+{
+	const struct wf_port *port = &topo->ports[port_id];
+
+	return port->peer != WF_NONE && !topo->cables[port->cable].down;
+}
+
+/* The next two need a port that has a cable. */
+static inline uint32_t wf_peer_node(const struct wf_topo *topo,
+				    uint32_t port_id)
+{
+	return topo->ports[topo->ports[port_id].peer].node;
+}
+
+static inline struct wf_cable *wf_port_cable(const struct wf_topo *topo,
+					     uint32_t port_id)
+{
+	return &topo->cables[topo->ports[port_id].cable];
+}
+
+#define wf_for_each_port(topo, node, id)      \
+	for ((id) = (topo)->first_port[node]; \
+	     (id) < (topo)->first_port[(node) + 1]; (id)++)
+
+#endif
