@@ -6,7 +6,6 @@
 #include "topo/topo.h"
 
 #define WF_MAX_STATES 64U
-#define WF_MAX_HOPS 256U
 
 /*
  * Routing has one form, whether a function or a table holds it:

@@ -11,6 +11,7 @@
 #define WF_NONE UINT32_MAX
 #define WF_MAX_NODE_PORTS 1024U
 #define WF_MAX_DIMS 20U
+#define WF_MAX_HOPS 256U /* ports that a packet can have to choose from */
 
 /*
  * Hosts and switches are both nodes: host h is node h, and switch s is node
@@ -86,6 +87,9 @@ struct wf_cable *wf_topo_connect(struct wf_topo *topo, uint32_t port_a,
 
 /* Takes down a comma-separated list of switches and SWITCH:PORT cables. */
 int wf_topo_fail(struct wf_topo *topo, const char *list, struct wf_error *err);
+
+/* A node is live while one of its cables is. */
+bool wf_node_is_live(const struct wf_topo *topo, uint32_t node);
 
 struct wf_name wf_node_name(const struct wf_topo *topo, uint32_t node);
 struct wf_name wf_port_name(const struct wf_topo *topo, uint32_t port_id);

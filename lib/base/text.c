@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/params.h"
+#include "base/text.h"
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static void normalise(char *text)
+{
+	const char *from = text;
+
+	if (!strncmp(from, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
+		from += strlen(BYTE_ORDER_MARK);
+	for (; *from; from++) {
+		if (*from != '\r')
+			*text++ = *from;
+		else if (from[1] != '\n')
+			*text++ = '\n';
+	}
+	*text = '\0';
+}
+
+static int read_stream(FILE *file, char **text, struct wf_error *err)
+{
+	size_t room = 1 << 16, len = 0;
+
+	for (;; room = room * 2 > WF_MAX_FILE_BYTES ? WF_MAX_FILE_BYTES + 1 :
+						      room * 2) {
+		char *grown = realloc(*text, room + 1);
+
+		if (!grown)
+			return wf_no_memory(err);
+		*text = grown;
+		len += fread(grown + len, 1, room - len, file);
+		if (ferror(file))
+			return wf_fail(err, EINVAL, "%m");
+		if (len > WF_MAX_FILE_BYTES)
+			return wf_fail(err, EINVAL,
+				       "larger than the limit of %u MiB",
+				       WF_MAX_FILE_BYTES >> 20);
+		if (len < room)
+			break;
+	}
+	if (memchr(*text, '\0', len))
+		return wf_fail(err, EINVAL, "not plain text; save it as UTF-8");
+	(*text)[len] = '\0';
+	normalise(*text);
+	return 0;
+}
+
+int wf_text_read(const char *path, char **text, struct wf_error *err)
+{
+	FILE *file = strcmp(path, "-") ? fopen(path, "re") : stdin;
+	int ret;
+
+	*text = NULL;
+	if (!file)
+		return wf_fail(err, EINVAL, "%s: %m", path);
+	ret = read_stream(file, text, err);
+	if (file != stdin)
+		fclose(file);
+	if (ret) {
+		wf_error_prefix(err, "%s", path);
+		free(*text);
+		*text = NULL;
+	}
+	return ret;
+}
+
+char *wf_trim(char *text)
+{
+	size_t len;
+
+	while (isspace((unsigned char)*text))
+		text++;
+	len = strlen(text);
+	while (len && isspace((unsigned char)text[len - 1]))
+		text[--len] = '\0';
+	return text;
+}
+
+static int split(char *text, struct wf_line *line, struct wf_error *err)
+{
+	char *word;
+
+	line->nr_words = 0;
+	*strchrnul(text, '#') = '\0';
+	while ((word = strsep(&text, " \t,;\""))) {
+		if (!*word)
+			continue;
+		if (line->nr_words == WF_MAX_WORDS)
+			return wf_fail(err, EINVAL,
+				       "more than %u words on a line",
+				       WF_MAX_WORDS);
+		line->words[line->nr_words++] = word;
+	}
+	return 0;
+}
+
+int wf_lines_read(const char *path,
+		  bool (*is_data)(void *ctx, const struct wf_line *line),
+		  int (*take)(void *ctx, const struct wf_line *line,
+			      struct wf_error *err),
+		  void *ctx, struct wf_error *err)
+{
+	unsigned int number = 0;
+	bool in_data = false;
+	struct wf_line line;
+	char *text, *rest;
+	int ret;
+
+	ret = wf_text_read(path, &text, err);
+	if (ret)
+		return ret;
+	for (rest = text; rest && !ret;) {
+		number++;
+		ret = split(strsep(&rest, "\n"), &line, err);
+		if (ret || !line.nr_words)
+			continue;
+		in_data = in_data || is_data(ctx, &line);
+		if (in_data)
+			ret = take(ctx, &line, err);
+	}
+	free(text);
+	if (ret)
+		wf_error_prefix(err, "%s:%u", path, number);
+	else if (!in_data)
+		ret = wf_fail(err, EINVAL, "%s: no line holds an entry", path);
+	return ret;
+}

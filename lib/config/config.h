@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_CONFIG_H
+#define WF_CONFIG_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/params.h"
+#include "base/units.h"
+
+#define WF_MAX_SETTINGS 48U
+
+/*
+ * What the user asked for, as typed. Settings are kept as text because their
+ * meaning can depend on one that comes later, such as the preset or the flit.
+ * All zeroes is the default configuration.
+ */
+struct wf_config {
+	char *topology;
+	char *routing;
+	char *preset;
+	char *fail;
+	char *values[WF_MAX_SETTINGS]; /* by row of the table of settings */
+};
+
+void wf_config_uninit(struct wf_config *config);
+int wf_config_copy(struct wf_config *to, const struct wf_config *from,
+		   struct wf_error *err);
+
+/* @key is a setting, or "topology", "routing", "preset" or "fail". */
+int wf_config_set(struct wf_config *config, const char *key, const char *value,
+		  struct wf_error *err);
+bool wf_config_has_key(const char *key);
+
+/* The preset, with the settings on top. */
+int wf_config_resolve(const struct wf_config *config, struct wf_params *params,
+		      struct wf_error *err);
+
+/* Forgets the settings that only repeat what the preset says. */
+void wf_config_simplify(struct wf_config *config);
+
+/* The name of setting @row, or NULL past the last; and its exact value. */
+const char *wf_setting_key(unsigned int row);
+struct wf_text wf_setting_value(unsigned int row,
+				const struct wf_params *params);
+
+/* The INI form. */
+int wf_config_load(struct wf_config *config, const char *path,
+		   struct wf_error *err);
+int wf_config_parse(struct wf_config *config, const char *text,
+		    const char *origin, struct wf_error *err);
+void wf_config_write(const struct wf_config *config,
+		     const struct wf_params *params, FILE *out);
+
+#endif

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "config/fabric.h"
+
+static int build(struct wf_fabric *f, struct wf_error *err)
+{
+	const struct wf_config *config = &f->config;
+	int ret;
+
+	ret = wf_config_resolve(config, &f->params, err);
+	if (ret)
+		return ret;
+	if (!config->topology)
+		return wf_fail(err, EINVAL,
+			       "no topology; give one, such as -t torus:4x4");
+	ret = wf_topo_new(&f->topo, config->topology, &f->params, err);
+	if (!ret && config->fail)
+		ret = wf_topo_fail(f->topo, config->fail, err);
+	return ret   ?:
+		       wf_routing_new(&f->routing, config->routing, f->topo,
+				      &f->params, err);
+}
+
+int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
+		  struct wf_error *err)
+{
+	struct wf_fabric *f = calloc(1, sizeof(*f));
+	int ret;
+
+	if (!f)
+		return wf_no_memory(err);
+	ret = wf_config_copy(&f->config, config, err) ?: build(f, err);
+	if (ret)
+		wf_fabric_del(f);
+	else
+		*fabric = f;
+	return ret;
+}
+
+void wf_fabric_del(struct wf_fabric *fabric)
+{
+	if (!fabric)
+		return;
+	wf_routing_del(fabric->routing);
+	wf_topo_del(fabric->topo);
+	wf_config_uninit(&fabric->config);
+	free(fabric);
+}

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+/* Configurations as INI files. Sections only group lines for the reader. */
+#include <ini.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "config/config.h"
+#include "config/presets.h"
+
+struct reader {
+	struct wf_config *config;
+	struct wf_error *err;
+	char *rest;
+	char *value; /* of the current line */
+	int line;
+	bool seen_setting;
+	int ret;
+};
+
+static char *cut_comment(char *line)
+{
+	char *c;
+
+	for (c = line; *c; c++)
+		if (strchr("#;", *c) && (c == line || strchr(" \t", c[-1])))
+			break;
+	*c = '\0';
+	return wf_trim(line);
+}
+
+/* Words above the first setting, which are no attempt at one. */
+static bool is_title(const struct reader *r, const char *line)
+{
+	char word[64] = "";
+
+	sscanf(line, "%63[^ \t:,;]", word);
+	return !r->seen_setting && !strchr(line, '=') &&
+	       !wf_config_has_key(word);
+}
+
+/*
+ * inih has a short line buffer and takes indented lines for continuations. So
+ * it gets each line trimmed and only up to its value, which is kept aside.
+ */
+static char *next_line(char *buffer, int room, void *data)
+{
+	struct reader *r = data;
+	char *line;
+	int len;
+
+	if (!r->rest || r->ret)
+		return NULL;
+	r->line++;
+	line = cut_comment(strsep(&r->rest, "\n"));
+	if (is_title(r, line))
+		*line = '\0';
+	len = (int)strcspn(line, "=:");
+	len += line[len] != '\0';
+	snprintf(buffer, room, "%.*s", len, line);
+	r->value = wf_trim(line + len);
+	return buffer;
+}
+
+static int take_setting(void *data, const char *section, const char *key,
+			const char *cut_value)
+{
+	struct reader *r = data;
+	size_t len = strlen(r->value);
+
+	if (len >= 2 && r->value[0] == '"' && r->value[len - 1] == '"') {
+		r->value[len - 1] = '\0';
+		r->value++;
+	}
+	r->seen_setting = true;
+	r->ret = wf_config_set(r->config, key, r->value, r->err);
+	return !r->ret;
+}
+
+int wf_config_parse(struct wf_config *config, const char *text,
+		    const char *origin, struct wf_error *err)
+{
+	struct reader r = { .config = config, .err = err };
+	char *copy = strdup(text);
+	int bad_line;
+
+	if (!copy)
+		return wf_no_memory(err);
+	r.rest = copy;
+	bad_line = ini_parse_stream(next_line, &r, take_setting, &r);
+	free(copy);
+	if (bad_line && (!r.ret || bad_line != r.line))
+		r.ret = wf_fail(err, EINVAL, "write KEY = VALUE");
+	if (r.ret) {
+		wf_error_prefix(err, "%s:%d", origin, bad_line);
+		return r.ret;
+	}
+	if (!r.seen_setting)
+		return wf_fail(err, EINVAL, "%s: no KEY = VALUE line", origin);
+	/* So that another preset on the command line replaces this one whole. */
+	if (config->preset)
+		wf_config_simplify(config);
+	return 0;
+}
+
+int wf_config_load(struct wf_config *config, const char *path,
+		   struct wf_error *err)
+{
+	char *text;
+	int ret;
+
+	ret = wf_text_read(path, &text, err) ?:
+		      wf_config_parse(config, text, path, err);
+	free(text);
+	return ret;
+}
+
+void wf_config_write(const struct wf_config *config,
+		     const struct wf_params *params, FILE *out)
+{
+	unsigned int row;
+
+	fprintf(out, "[fabric]\n");
+	if (config->topology)
+		fprintf(out, "topology = %s\n", config->topology);
+	if (config->routing)
+		fprintf(out, "routing = %s\n", config->routing);
+	if (config->fail)
+		fprintf(out, "fail = %s\n", config->fail);
+	fprintf(out, "preset = %s\n", config->preset ?: WF_DEFAULT_PRESET);
+	for (row = 0; wf_setting_key(row); row++)
+		fprintf(out, "%s = %s\n", wf_setting_key(row),
+			wf_setting_value(row, params).s);
+}

@@ -1,0 +1,366 @@
+// SPDX-License-Identifier: MIT
+/* The table of settings, and how their text becomes the model's numbers. */
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "config/config.h"
+#include "config/presets.h"
+
+enum type {
+	COUNT,
+	BYTES,
+	FLITS,
+	RATE,
+	TIME,
+	CHOICE
+};
+
+struct setting {
+	const char *key;
+	const char *fallback; /* the generic preset */
+	size_t offset;
+	enum type type;
+	uint64_t least;
+	uint64_t most;
+	const char *choices[3];
+};
+
+#define MIN_RATE_BPS 1000ULL
+#define MAX_RATE_BPS 100000000000000ULL
+#define MAX_FLITS 32768U
+
+#define AT(member) offsetof(struct wf_params, member)
+#define NUMBER(name, text, member, kind, from, to)                       \
+	{                                                                \
+		.key = (name), .fallback = (text), .offset = AT(member), \
+		.type = (kind), .least = (from), .most = (to)            \
+	}
+#define DELAY(name, text, member) \
+	NUMBER(name, text, member, TIME, 0, 10 * WF_PS_PER_S)
+#define ONE_OF(name, text, member, ...)                                  \
+	{                                                                \
+		.key = (name), .fallback = (text), .offset = AT(member), \
+		.type = CHOICE, .choices = {                             \
+			__VA_ARGS__                                      \
+		}                                                        \
+	}
+
+/* Resolved in this order: a size in flits needs the flit. */
+static const struct setting settings[] = {
+	NUMBER("rate", "100Gbit", rate_bps, RATE, MIN_RATE_BPS, MAX_RATE_BPS),
+	DELAY("link-delay", "10ns", link_delay_ps),
+	NUMBER("global-rate", "0", global_rate_bps, RATE, 0, MAX_RATE_BPS),
+	DELAY("global-delay", "0", global_delay_ps),
+	ONE_OF("switching", "wormhole", switching, "wormhole", "cut-through"),
+	NUMBER("flit", "256B", flit_bytes, BYTES, 1, 65536),
+	NUMBER("packet", "4KiB", packet_flits, FLITS, 1, MAX_FLITS),
+	NUMBER("buffer", "8flits", buffer_flits, FLITS, 1, MAX_FLITS),
+	NUMBER("vcs", "4", vcs, COUNT, 1, WF_MAX_VCS),
+	DELAY("route-delay", "30ns", route_ps),
+	DELAY("vc-alloc-delay", "15ns", vc_alloc_ps),
+	DELAY("switch-alloc-delay", "15ns", switch_alloc_ps),
+	DELAY("crossbar-delay", "10ns", crossbar_ps),
+	DELAY("credit-delay", "10ns", credit_ps),
+	ONE_OF("injection", "round-robin", injection, "fifo", "round-robin"),
+	ONE_OF("ports", "one", host_ports, "one", "all"),
+	ONE_OF("tie", "split", tie, "split", "positive"),
+	DELAY("send-cost", "400ns", send_ps),
+	DELAY("receive-cost", "400ns", receive_ps),
+	NUMBER("eager", "16KiB", eager_bytes, BYTES, 64, 1U << 30),
+	NUMBER("seed", "1", seed, COUNT, 0, INT64_MAX),
+};
+
+_Static_assert(ARRAY_SIZE(settings) <= WF_MAX_SETTINGS, "too many settings");
+
+static const struct {
+	const char *key;
+	size_t offset;
+} names[] = {
+	{ "topology", offsetof(struct wf_config, topology) },
+	{ "routing", offsetof(struct wf_config, routing) },
+	{ "preset", offsetof(struct wf_config, preset) },
+	{ "fail", offsetof(struct wf_config, fail) },
+};
+
+#define NR_KEYS (ARRAY_SIZE(names) + ARRAY_SIZE(settings))
+
+static const char *key_at(size_t i)
+{
+	return i < ARRAY_SIZE(names) ? names[i].key :
+				       settings[i - ARRAY_SIZE(names)].key;
+}
+
+static char **text_at(const struct wf_config *config, size_t i)
+{
+	if (i < ARRAY_SIZE(names))
+		return (char **)((char *)config + names[i].offset);
+	return (char **)&config->values[i - ARRAY_SIZE(names)];
+}
+
+/* Letter case does not count, and "_" stands for "-". */
+static bool same_word(const char *typed, const char *word)
+{
+	for (; *word; typed++, word++)
+		if ((*typed == '_' ? '-' : tolower((unsigned char)*typed)) !=
+		    *word)
+			return false;
+	return !*typed;
+}
+
+static size_t find_key(const char *key)
+{
+	size_t i = 0;
+
+	while (i < NR_KEYS && !same_word(key, key_at(i)))
+		i++;
+	return i;
+}
+
+bool wf_config_has_key(const char *key)
+{
+	return find_key(key) < NR_KEYS;
+}
+
+int wf_config_set(struct wf_config *config, const char *key, const char *value,
+		  struct wf_error *err)
+{
+	size_t i = find_key(key);
+	char *copy;
+
+	if (i == NR_KEYS) {
+		wf_error_set(err, "no setting '%s'; use one of:", key);
+		for (i = 0; i < NR_KEYS; i++)
+			wf_error_append(err, " %s", key_at(i));
+		return -EINVAL;
+	}
+	copy = strdup(value);
+	if (!copy)
+		return wf_no_memory(err);
+	free(*text_at(config, i));
+	*text_at(config, i) = copy;
+	return 0;
+}
+
+void wf_config_uninit(struct wf_config *config)
+{
+	size_t i;
+
+	for (i = 0; i < NR_KEYS; i++)
+		free(*text_at(config, i));
+	*config = (struct wf_config){};
+}
+
+int wf_config_copy(struct wf_config *to, const struct wf_config *from,
+		   struct wf_error *err)
+{
+	int ret = 0;
+	size_t i;
+
+	*to = (struct wf_config){};
+	for (i = 0; i < NR_KEYS && !ret; i++)
+		if (*text_at(from, i))
+			ret = wf_config_set(to, key_at(i), *text_at(from, i),
+					    err);
+	if (ret)
+		wf_config_uninit(to);
+	return ret;
+}
+
+static struct wf_text spell(const struct setting *s, uint64_t value)
+{
+	struct wf_text text;
+
+	if (s->type == BYTES)
+		return wf_spell_bytes(value);
+	if (s->type == RATE)
+		return wf_spell_rate(value);
+	if (s->type == TIME)
+		return wf_spell_time(value);
+	if (s->type == CHOICE)
+		snprintf(text.s, sizeof(text.s), "%s", s->choices[value]);
+	else
+		snprintf(text.s, sizeof(text.s), "%" PRIu64 "%s", value,
+			 s->type == FLITS ? "flits" : "");
+	return text;
+}
+
+const char *wf_setting_key(unsigned int row)
+{
+	return row < ARRAY_SIZE(settings) ? settings[row].key : NULL;
+}
+
+struct wf_text wf_setting_value(unsigned int row,
+				const struct wf_params *params)
+{
+	const struct setting *s = &settings[row];
+	const void *member = (const char *)params + s->offset;
+
+	return spell(s, s->type == CHOICE ? *(const unsigned int *)member :
+					    *(const uint64_t *)member);
+}
+
+/* A preset's size rounds up to the user's flit; the user's own must fit it. */
+static int parse_flits(const char *text, uint64_t flit_bytes, bool from_user,
+		       uint64_t *flits, struct wf_error *err)
+{
+	uint64_t bytes;
+	char *unit;
+
+	*flits = strtoull(text, &unit, 10);
+	unit += strspn(unit, " ");
+	if (isdigit((unsigned char)*text) &&
+	    (!strcasecmp(unit, "flits") || !strcasecmp(unit, "flit")))
+		return 0;
+	if (!*unit || wf_parse_bytes(text, &bytes, err))
+		return wf_fail(
+			err, EINVAL,
+			"'%s' is not a size; write flits or bytes, such as 8flits or 4KiB",
+			text);
+	if (from_user && bytes % flit_bytes)
+		return wf_fail(err, EINVAL,
+			       "'%s' is not a whole number of %s flits", text,
+			       wf_spell_bytes(flit_bytes).s);
+	*flits = DIV_ROUND_UP(bytes, flit_bytes);
+	return 0;
+}
+
+static int parse_choice(const struct setting *s, const char *text,
+			unsigned int *choice, struct wf_error *err)
+{
+	unsigned int i;
+
+	for (*choice = 0; s->choices[*choice]; ++*choice)
+		if (same_word(text, s->choices[*choice]))
+			return 0;
+	wf_error_set(err, "'%s' is not one of:", text);
+	for (i = 0; s->choices[i]; i++)
+		wf_error_append(err, " %s", s->choices[i]);
+	return -EINVAL;
+}
+
+static int apply(const struct setting *s, const char *text, bool from_user,
+		 struct wf_params *params, struct wf_error *err)
+{
+	void *member = (char *)params + s->offset;
+	uint64_t *value = member;
+	int ret;
+
+	if (s->type == CHOICE)
+		return parse_choice(s, text, member, err);
+	if (s->type == COUNT)
+		return wf_parse_count(text, s->least, s->most, value, err);
+	if (s->type == FLITS)
+		ret = parse_flits(text, params->flit_bytes, from_user, value,
+				  err);
+	else if (s->type == BYTES)
+		ret = wf_parse_bytes(text, value, err);
+	else if (s->type == RATE)
+		ret = wf_parse_rate(text, value, err);
+	else
+		ret = wf_parse_time(text, value, err);
+	if (!ret && (*value < s->least || *value > s->most))
+		return wf_fail(err, EINVAL, "'%s' is not from %s to %s", text,
+			       spell(s, s->least).s, spell(s, s->most).s);
+	return ret;
+}
+
+static struct wf_text preset_text(const struct wf_preset *preset,
+				  const struct setting *s)
+{
+	const char *word = preset->settings, *value = s->fallback;
+	size_t len = strlen(s->key);
+	struct wf_text text;
+
+	for (; *word; word += strcspn(word, " "), word += *word == ' ')
+		if (!strncmp(word, s->key, len) && word[len] == '=')
+			value = word + len + 1;
+	snprintf(text.s, sizeof(text.s), "%.*s", (int)strcspn(value, " "),
+		 value);
+	return text;
+}
+
+static int reconcile(const struct wf_config *config, struct wf_params *params,
+		     struct wf_error *err)
+{
+	const char *buffer = *text_at(config, find_key("buffer"));
+	uint64_t fastest_bps = max(params->rate_bps, params->global_rate_bps);
+
+	if (params->flit_bytes * 8 * WF_PS_PER_S < fastest_bps)
+		return wf_fail(
+			err, EINVAL,
+			"at %s a flit of %s takes under 1 ps; use a larger flit",
+			wf_spell_rate(fastest_bps).s,
+			wf_spell_bytes(params->flit_bytes).s);
+	if (params->switching != WF_CUT_THROUGH ||
+	    params->buffer_flits >= params->packet_flits)
+		return 0;
+	if (buffer)
+		return wf_fail(
+			err, EINVAL,
+			"buffer: '%s' cannot hold a packet, which cut-through needs; use at least %" PRIu64
+			"flits",
+			buffer, params->packet_flits);
+	params->buffer_flits = params->packet_flits;
+	return 0;
+}
+
+int wf_config_resolve(const struct wf_config *config, struct wf_params *params,
+		      struct wf_error *err)
+{
+	const struct wf_preset *preset;
+	size_t row;
+
+	preset = wf_preset_find(config->preset ?: WF_DEFAULT_PRESET, err);
+	if (!preset)
+		return -EINVAL;
+	memset(params, 0, sizeof(*params));
+	for (row = 0; row < ARRAY_SIZE(settings); row++) {
+		const struct setting *s = &settings[row];
+		struct wf_text fallback = preset_text(preset, s);
+		const char *own = config->values[row];
+
+		if (apply(s, own ?: fallback.s, own, params, err)) {
+			wf_error_prefix(err, "%s", s->key);
+			return -EINVAL;
+		}
+	}
+	return reconcile(config, params, err);
+}
+
+static bool resolves_to(const struct wf_config *config,
+			const struct wf_params *want)
+{
+	struct wf_params params;
+	struct wf_error err;
+	unsigned int row;
+
+	if (wf_config_resolve(config, &params, &err))
+		return false;
+	for (row = 0; row < ARRAY_SIZE(settings); row++)
+		if (strcmp(wf_setting_value(row, &params).s,
+			   wf_setting_value(row, want).s) != 0)
+			return false;
+	return true;
+}
+
+void wf_config_simplify(struct wf_config *config)
+{
+	struct wf_params params;
+	struct wf_error err;
+	size_t row;
+
+	if (wf_config_resolve(config, &params, &err))
+		return;
+	for (row = 0; row < ARRAY_SIZE(settings); row++) {
+		char *value = config->values[row];
+
+		config->values[row] = NULL;
+		if (resolves_to(config, &params))
+			free(value);
+		else
+			config->values[row] = value;
+	}
+}

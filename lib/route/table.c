@@ -1,0 +1,181 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <string.h>
+
+#include "route/reach.h"
+#include "route/table.h"
+
+#define MAX_TABLE_BYTES (4ULL << 30)
+#define MAX_POOL_WORDS UINT16_MAX
+
+static struct wf_table *table_new(uint32_t nr_hosts, uint32_t nr_nodes,
+				  unsigned int nr_states)
+{
+	struct wf_table *table;
+	uint32_t node;
+
+	table = calloc(1, sizeof(*table) + nr_nodes * sizeof(table->nodes[0]));
+	if (!table)
+		return NULL;
+	table->nr_hosts = nr_hosts;
+	table->nr_nodes = nr_nodes;
+	table->nr_states = nr_states;
+	for (node = 0; node < nr_nodes; node++) {
+		struct wf_node_table *t = &table->nodes[node];
+
+		t->nr_entries = nr_hosts * (node < nr_hosts ? 1 : nr_states);
+		t->entries = calloc(t->nr_entries, sizeof(*t->entries));
+		t->pool_words = 1;
+		t->pool = calloc(1, sizeof(*t->pool));
+		if (!t->entries || !t->pool) {
+			wf_table_del(table);
+			return NULL;
+		}
+	}
+	return table;
+}
+
+struct wf_table *wf_table_new(const struct wf_topo *topo,
+			      unsigned int nr_states)
+{
+	return table_new(topo->nr_hosts, wf_nr_nodes(topo), nr_states);
+}
+
+void wf_table_del(struct wf_table *table)
+{
+	uint32_t node;
+
+	for (node = 0; table && node < table->nr_nodes; node++) {
+		free(table->nodes[node].entries);
+		free(table->nodes[node].pool);
+	}
+	free(table);
+}
+
+static bool resize_pool(struct wf_node_table *t, uint32_t words)
+{
+	uint16_t *pool = reallocarray(t->pool, words, sizeof(*pool));
+
+	if (!pool)
+		return false;
+	t->pool = pool;
+	t->pool_words = words;
+	return true;
+}
+
+struct wf_table *wf_table_copy(const struct wf_table *table)
+{
+	struct wf_table *copy;
+	uint32_t node;
+
+	copy = table_new(table->nr_hosts, table->nr_nodes, table->nr_states);
+	for (node = 0; copy && node < table->nr_nodes; node++) {
+		const struct wf_node_table *from = &table->nodes[node];
+		struct wf_node_table *to = &copy->nodes[node];
+
+		if (!resize_pool(to, from->pool_words)) {
+			wf_table_del(copy);
+			return NULL;
+		}
+		memcpy(to->pool, from->pool,
+		       from->pool_words * sizeof(uint16_t));
+		memcpy(to->entries, from->entries,
+		       from->nr_entries * sizeof(uint16_t));
+	}
+	return copy;
+}
+
+unsigned int wf_table_get(const struct wf_table *table, uint32_t node,
+			  uint32_t dst, unsigned int state, struct wf_hop *hops)
+{
+	const struct wf_node_table *t = &table->nodes[node];
+	const uint16_t *list =
+		t->pool + t->entries[state * table->nr_hosts + dst];
+	unsigned int nr_hops = *list++, i;
+
+	for (i = 0; i < nr_hops; i++, list += 2)
+		hops[i] = (struct wf_hop){ list[0], list[1] };
+	return nr_hops;
+}
+
+static bool list_equals(const uint16_t *list, const struct wf_hop *hops,
+			unsigned int nr_hops)
+{
+	unsigned int i;
+
+	if (*list++ != nr_hops)
+		return false;
+	for (i = 0; i < nr_hops; i++, list += 2)
+		if (list[0] != hops[i].port || list[1] != hops[i].state)
+			return false;
+	return true;
+}
+
+int wf_table_set(struct wf_table *table, uint32_t node, uint32_t dst,
+		 unsigned int state, const struct wf_hop *hops,
+		 unsigned int nr_hops, struct wf_error *err)
+{
+	struct wf_node_table *t = &table->nodes[node];
+	uint32_t at = 0, words = 1 + 2 * nr_hops;
+
+	while (at < t->pool_words && !list_equals(t->pool + at, hops, nr_hops))
+		at += 1 + 2 * t->pool[at];
+	if (at == t->pool_words) {
+		if (at + words > MAX_POOL_WORDS)
+			return wf_fail(
+				err, E2BIG,
+				"too many different lists of hops for one node's table");
+		if (!resize_pool(t, at + words))
+			return wf_no_memory(err);
+		t->pool[at] = nr_hops;
+		memcpy(t->pool + at + 1, hops, nr_hops * sizeof(*hops));
+	}
+	t->entries[state * table->nr_hosts + dst] = at;
+	return 0;
+}
+
+static int fill(struct wf_table *table, struct wf_reach *reach, uint32_t dst,
+		struct wf_error *err)
+{
+	int ret = wf_reach_explore(reach, dst, err);
+	uint32_t v;
+
+	for (v = 0; v < reach->nr_visits && !ret; v++) {
+		const struct wf_visit *visit = &reach->visits[v];
+
+		ret = wf_table_set(table, visit->node, dst, visit->state,
+				   reach->hops + visit->first_hop,
+				   visit->nr_hops, err);
+	}
+	return ret;
+}
+
+int wf_table_derive(struct wf_table **table, const struct wf_routing *routing,
+		    struct wf_error *err)
+{
+	const struct wf_topo *topo = routing->topo;
+	uint64_t rows = topo->nr_hosts +
+			(uint64_t)topo->nr_switches * routing->nr_states;
+	struct wf_reach reach;
+	struct wf_table *new;
+	uint32_t dst;
+	int ret;
+
+	if (rows * topo->nr_hosts * sizeof(uint16_t) > MAX_TABLE_BYTES)
+		return wf_fail(
+			err, E2BIG,
+			"tables for %u hosts would pass the limit of %llu GiB",
+			topo->nr_hosts, MAX_TABLE_BYTES >> 30);
+	new = wf_table_new(topo, routing->nr_states);
+	if (!new)
+		return wf_no_memory(err);
+	ret = wf_reach_init(&reach, routing, err);
+	for (dst = 0; dst < topo->nr_hosts && !ret; dst++)
+		ret = fill(new, &reach, dst, err);
+	wf_reach_uninit(&reach);
+	if (ret)
+		wf_table_del(new);
+	else
+		*table = new;
+	return ret;
+}

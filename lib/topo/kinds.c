@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+/* The table of generators, and the NAME:NUMBERS that chooses one. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "topo/grid.h"
+#include "topo/tree.h"
+
+static const struct wf_topo_kind *const kinds[] = {
+	&wf_torus,
+	&wf_mesh,
+	&wf_hypercube,
+	&wf_tree,
+};
+
+static int parse_shape(struct wf_topo *topo, const char *text,
+		       struct wf_error *err)
+{
+	struct wf_shape *shape = &topo->shape;
+
+	/* @text stands on the colon or on a separator. */
+	while (*text && strchr(shape->count ? "xX," : ":", *text) &&
+	       isdigit((unsigned char)text[1])) {
+		char *end;
+		unsigned long number = strtoul(text + 1, &end, 10);
+
+		if (!number)
+			break;
+		if (shape->count == WF_MAX_DIMS)
+			return wf_fail(err, EINVAL, "more than %u numbers",
+				       WF_MAX_DIMS);
+		shape->n[shape->count++] =
+			min(number, (unsigned long)UINT32_MAX);
+		text = end;
+	}
+	if (*text || !shape->count)
+		return wf_fail(err, EINVAL,
+			       "write whole numbers from 1 up, as in %s",
+			       topo->kind->example);
+	return 0;
+}
+
+static int generate(struct wf_topo *topo, const char *spec,
+		    const struct wf_params *params, struct wf_error *err)
+{
+	size_t len = strcspn(spec, ":"), i;
+
+	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
+		if (strlen(kinds[i]->name) != len ||
+		    strncasecmp(spec, kinds[i]->name, len))
+			continue;
+		topo->kind = kinds[i];
+		return parse_shape(topo, spec + len, err) ?:
+			       topo->kind->build(topo, params, err);
+	}
+	wf_error_set(err, "unknown; write one like");
+	for (i = 0; i < ARRAY_SIZE(kinds); i++)
+		wf_error_append(err, " %s", kinds[i]->example);
+	return -EINVAL;
+}
+
+int wf_topo_new(struct wf_topo **topo, const char *spec,
+		const struct wf_params *params, struct wf_error *err)
+{
+	int ret;
+
+	*topo = calloc(1, sizeof(**topo));
+	if (!*topo)
+		return wf_no_memory(err);
+	ret = generate(*topo, spec, params, err);
+	if (ret) {
+		wf_error_prefix(err, "topology '%s'", spec);
+		wf_topo_del(*topo);
+		*topo = NULL;
+	}
+	return ret;
+}
