@@ -8,6 +8,8 @@
 
 VERSION := 0.1.0
 B := build
+JOBS := $(shell nproc)
+MAKEFLAGS += --no-print-directory
 
 CFLAGS ?= -O2 -g
 PKGS := jansson inih liburing libnl-genl-3.0 libnl-route-3.0
@@ -28,11 +30,11 @@ define link
 @$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(WF_LDLIBS) $(LDLIBS)
 endef
 
-.PHONY: all test-programs clean
+.PHONY: all programs test-programs clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
-all: $(B)/libwormfab.a
+all: programs
 
 $(B)/obj/%.o: %.c
 	@echo '  CC      $<'
@@ -46,6 +48,7 @@ $(B)/%.a:
 	@$(AR) rcs $@ $^
 
 $(B)/libwormfab.a: $(call objects,lib)
+$(B)/libwormfab-live.a: $(call objects,live)
 
 # A folder with programs of its own says how to build them in its build.mk.
 include $(wildcard */build.mk */*/build.mk)

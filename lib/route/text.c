@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "route/text.h"
+
+enum {
+	NODE,
+	DESTINATION,
+	STATE,
+	FIRST_HOP
+};
+
+struct loader {
+	struct wf_table *table;
+	const struct wf_topo *topo;
+};
+
+void wf_entry_write(const struct wf_topo *topo, const struct wf_entry *entry,
+		    FILE *out)
+{
+	unsigned int i;
+
+	fprintf(out, "%s\t%s\t%u\t", wf_node_name(topo, entry->node).s,
+		wf_node_name(topo, entry->dst).s, entry->state);
+	for (i = 0; i < entry->nr_hops; i++)
+		fprintf(out, "%s%u/%u", i ? " " : "", entry->hops[i].port,
+			entry->hops[i].state);
+	fputs(entry->nr_hops ? "\n" : "none\n", out);
+}
+
+static int parse_below(const char *what, const char *text, uint64_t bound,
+		       uint64_t *value, struct wf_error *err)
+{
+	int ret = wf_parse_count(text, 0, bound - 1, value, err);
+
+	if (ret)
+		wf_error_prefix(err, "%s", what);
+	return ret;
+}
+
+static int parse_hop(const struct wf_table *table, const struct wf_topo *topo,
+		     char *text, struct wf_entry *entry, struct wf_error *err)
+{
+	uint64_t port, state = entry->state;
+	uint32_t id;
+	int ret;
+
+	if (entry->nr_hops == WF_MAX_HOPS)
+		return wf_fail(err, EINVAL, "more than %u hops", WF_MAX_HOPS);
+	ret = parse_below("port", strsep(&text, "/"),
+			  wf_node_nr_ports(topo, entry->node), &port, err);
+	if (!ret && text)
+		ret = parse_below("next state", text, table->nr_states, &state,
+				  err);
+	if (ret)
+		return ret;
+	id = wf_port_id(topo, entry->node, port);
+	if (topo->ports[id].peer == WF_NONE)
+		return wf_fail(err, EINVAL, "%s has no cable",
+			       wf_port_name(topo, id).s);
+	entry->hops[entry->nr_hops++] = (struct wf_hop){ port, state };
+	return 0;
+}
+
+int wf_table_edit(struct wf_table *table, const struct wf_topo *topo,
+		  const struct wf_line *line, struct wf_error *err)
+{
+	char *const *words = line->words;
+	struct wf_entry entry;
+	unsigned int i;
+	uint64_t state;
+	int ret;
+
+	if (line->nr_words <= FIRST_HOP)
+		return wf_fail(
+			err, EINVAL,
+			"an entry is NODE DESTINATION STATE and then PORT[/NEXT_STATE]... or none");
+	ret = wf_node_find(topo, words[NODE], &entry.node, err)		      ?:
+		      wf_host_find(topo, words[DESTINATION], &entry.dst, err) ?:
+		      parse_below("state", words[STATE],
+				  wf_is_host(topo, entry.node) ?
+					  1 :
+					  table->nr_states,
+				  &state, err);
+	if (ret)
+		return ret;
+	entry.state = state;
+	entry.nr_hops = 0;
+	if (line->nr_words > FIRST_HOP + 1 ||
+	    strcasecmp(words[FIRST_HOP], "none") != 0)
+		for (i = FIRST_HOP; i < line->nr_words && !ret; i++)
+			ret = parse_hop(table, topo, words[i], &entry, err);
+	return ret   ?:
+		       wf_table_set(table, entry.node, entry.dst, entry.state,
+				    entry.hops, entry.nr_hops, err);
+}
+
+/* A mistyped first entry still has one of these, and so is not a title. */
+static bool is_entry(void *ctx, const struct wf_line *line)
+{
+	const struct loader *loader = ctx;
+	struct wf_error ignored;
+	uint32_t node;
+
+	return !wf_node_find(loader->topo, line->words[NODE], &node,
+			     &ignored) ||
+	       (line->nr_words > FIRST_HOP &&
+		isdigit((unsigned char)line->words[STATE][0]) &&
+		!wf_host_find(loader->topo, line->words[DESTINATION], &node,
+			      &ignored));
+}
+
+static int take_entry(void *ctx, const struct wf_line *line,
+		      struct wf_error *err)
+{
+	const struct loader *loader = ctx;
+
+	return wf_table_edit(loader->table, loader->topo, line, err);
+}
+
+int wf_table_load(struct wf_table *table, const struct wf_topo *topo,
+		  const char *path, struct wf_error *err)
+{
+	struct loader loader = { table, topo };
+
+	return wf_lines_read(path, is_entry, take_entry, &loader, err);
+}

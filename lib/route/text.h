@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_ROUTE_TEXT_H
+#define WF_ROUTE_TEXT_H
+
+#include <stdio.h>
+
+#include "base/text.h"
+#include "route/table.h"
+
+/*
+ * Tables as text, an entry a line:
+ *
+ *	NODE DESTINATION STATE PORT[/NEXT_STATE]...
+ *
+ * "none" in place of the hops is a missing route.
+ */
+struct wf_entry {
+	uint32_t node;
+	uint32_t dst;
+	unsigned int state;
+	unsigned int nr_hops;
+	struct wf_hop hops[WF_MAX_HOPS];
+};
+
+void wf_entry_write(const struct wf_topo *topo, const struct wf_entry *entry,
+		    FILE *out);
+
+/* Replaces the entry that a line names. */
+int wf_table_edit(struct wf_table *table, const struct wf_topo *topo,
+		  const struct wf_line *line, struct wf_error *err);
+
+/* Replaces the entries that a file names, and leaves the rest. */
+int wf_table_load(struct wf_table *table, const struct wf_topo *topo,
+		  const char *path, struct wf_error *err);
+
+#endif

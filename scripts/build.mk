@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: MIT
+# `make lint-user FILES='...'` checks only those files.
+
+FILES ?= $(shell find . -path ./$(B) -prune -o -path ./.git -prune -o -type f -printf '%P\n')
+USER_C = $(filter-out kmod/%,$(filter %.c %.h,$(FILES)))
+SCRIPTS = $(shell grep -lE '^(.!/bin/(ba)?sh|. shellcheck shell=)' /dev/null $(FILES))
+TIDY_FLAGS = $(WF_CPPFLAGS) -std=gnu11 $(LINT_CPPFLAGS)
+
+.PHONY: lint lint-user lint-format lint-tidy lint-shell
+lint:
+	@scripts/packages build mpi guest check lint
+	@$(MAKE) lint-user lint-kmod
+
+lint-user: lint-format lint-shell lint-tidy
+
+lint-format:
+	@clang-format --dry-run --Werror $(USER_C) </dev/null
+
+lint-shell:
+	@shellcheck -x -s bash /dev/null $(SCRIPTS)
+
+lint-tidy:
+	@echo $(filter %.c,$(USER_C)) | xargs -r -n1 | xargs -r -P$(JOBS) -I{} \
+		clang-tidy --quiet {} -- $(TIDY_FLAGS) -fno-caret-diagnostics

@@ -1,0 +1,141 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: MIT
+#
+# What the command tests share. A test script sources this file, defines
+# functions named test_*, and ends with `run_tests "$@"`; arguments choose
+# tests by name. Each test runs under `set -e` in an empty directory of its own,
+# and what it prints is shown only if it fails.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+PATH=$ROOT/build:$PATH:/usr/sbin:/sbin
+export LC_ALL=C.UTF-8
+
+# shellcheck source=/dev/null
+source "$("$ROOT/scripts/kernel-source")/tools/testing/selftests/kselftest/ktap_helpers.sh"
+
+fail()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+skip()
+{
+	echo "$*" >"$TEST_DIR/.skip"
+	exit "$KSFT_SKIP"
+}
+
+# note TEXT: a measured figure, shown even when the test passes.
+note()
+{
+	echo "$*" >>"$TEST_DIR/.notes"
+}
+
+# at_exit COMMAND...: runs when the test ends, the last one added first.
+at_exit()
+{
+	CLEANUP="$(printf '%q ' "$@") || true; $CLEANUP"
+}
+
+# equal ACTUAL EXPECTED
+equal()
+{
+	[[ $1 == "$2" ]] || fail "got '$1', expected '$2'"
+}
+
+# holds EXPRESSION: in jq's arithmetic, which has fractions.
+holds()
+{
+	jq -en "$1" >/dev/null || fail "does not hold: $1"
+}
+
+# near ACTUAL EXPECTED PERCENT
+near()
+{
+	holds "(($1) - ($2) | fabs) <= ($2) * $3 / 100"
+}
+
+# contains TEXT PATTERN: an extended regular expression.
+contains()
+{
+	grep -Eq -- "$2" <<<"$1" || fail "no match for '$2' in: $1"
+}
+
+# exits STATUS COMMAND...: leaves what it printed in the files out and err.
+exits()
+{
+	local status=0
+
+	"${@:2}" >out 2>err || status=$?
+	((status == $1)) || fail "status $status, not $1, from: ${*:2}: $(cat out err)"
+}
+
+# refused PATTERN COMMAND...: wrong usage, in one line on standard error.
+refused()
+{
+	exits 2 "${@:2}"
+	equal "$(cat out)" ""
+	equal "$(wc -l <err)" 1
+	contains "$(cat err)" "$1"
+}
+
+# json FILTER ARGUMENT...: part of what `fabctl -j ARGUMENT...` prints.
+json()
+{
+	local output
+
+	output=$(fabctl -j "${@:2}") || fail "failed: fabctl -j ${*:2}"
+	jq -cr "$1" <<<"$output"
+}
+
+# eventually COMMAND...: polls for up to 20 s.
+eventually()
+{
+	local deadline=$((SECONDS + 20))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "never came true: $*"
+		sleep 0.05
+	done
+}
+
+run_test()
+{
+	local status
+
+	TEST_DIR=$(mktemp -d)
+	(
+		CLEANUP=
+		trap 'eval "$CLEANUP"' EXIT
+		trap 'echo "line $LINENO: $BASH_COMMAND" >&2' ERR
+		set -eEu -o pipefail
+		shopt -s inherit_errexit
+		cd "$TEST_DIR"
+		"test_$1"
+	) </dev/null >"$TEST_DIR/.log" 2>&1
+	status=$?
+
+	[[ ! -e $TEST_DIR/.notes ]] || sed 's/^/# /' "$TEST_DIR/.notes"
+	if ((status == 0)); then
+		ktap_test_pass "$1"
+	elif [[ -e $TEST_DIR/.skip ]]; then
+		ktap_test_skip "$1: $(cat "$TEST_DIR/.skip")"
+	else
+		tail -n 40 "$TEST_DIR/.log" | sed 's/^/# /'
+		ktap_test_fail "$1"
+	fi
+	rm -rf "$TEST_DIR"
+}
+
+run_tests()
+{
+	local names=("$@") name
+
+	(($#)) || mapfile -t names < <(sed -n 's/^test_\(\w*\)().*/\1/p' "$0")
+	ktap_print_header
+	ktap_set_plan "${#names[@]}"
+	for name in "${names[@]}"; do
+		run_test "$name"
+	done
+	ktap_finished
+}

@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: MIT
+/* A command's options: parsing them, reading their values, and their help. */
+#include <getopt.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/units.h"
+#include "base/util.h"
+#include "tools/fabctl/command.h"
+
+#define MAX_OPTIONS 48
+#define FIRST_LONG_CODE 256
+
+static const struct opt config_options[] = {
+	{ "topology", 't', "SPEC",
+	  "such as torus:4x4x4, mesh:8x8 or hypercube:6" },
+	{ "routing", 'r', "NAME",
+	  "the algorithm; each topology has a default" },
+	{ "preset", 'p', "NAME", "the hardware (default: generic)" },
+	{ "set", 's', "KEY=VALUE", "a setting; 'fabctl showconf' lists them" },
+	{ "config", 'c', "FILE", "settings as INI; the options override them" },
+	{ "fail", 0, "LIST",
+	  "switches, or cables as SWITCH:PORT, that are down" },
+	{ "seed", 0, "N", "the seed of every random choice" },
+	{},
+};
+
+static const struct opt standing_options[] = {
+	{ "fabric", 0, "NAME", "use this standing fabric" },
+	{},
+};
+
+static const struct opt common_options[] = {
+	{ "json", 'j', NULL, "print JSON" },
+	{ "help", 'h', NULL, "print this help" },
+	{},
+};
+
+bool arg_is_config(const struct opt *opt)
+{
+	const struct opt *config = config_options;
+
+	while (config->name && config != opt)
+		config++;
+	return config == opt;
+}
+
+static int list_options(const struct command *command, const struct opt **list)
+{
+	const struct opt *groups[] = {
+		command->options,
+		command->flags & TAKES_STANDING ? standing_options : NULL,
+		command->flags & TAKES_CONFIG ? config_options : NULL,
+		common_options,
+	};
+	const struct opt *opt;
+	int count = 0;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(groups); i++)
+		for (opt = groups[i]; opt && opt->name; opt++)
+			list[count++] = opt;
+	return count;
+}
+
+void print_command_help(const struct command *command)
+{
+	const struct opt *list[MAX_OPTIONS];
+	int count = list_options(command, list), i;
+
+	printf("Usage: fabctl %s [OPTION]... %s\n\n%s.\n\nOptions:\n",
+	       command->name, command->synopsis ?: "", command->summary);
+	for (i = 0; i < count; i++) {
+		char left[64];
+
+		snprintf(left, sizeof(left), "--%s %s", list[i]->name,
+			 list[i]->value ?: "");
+		if (list[i]->letter)
+			printf("  -%c, ", list[i]->letter);
+		else
+			printf("      ");
+		printf("%-22s %s\n", left, list[i]->help);
+	}
+	printf("\nExample:\n  fabctl %s\n", command->example);
+}
+
+static _Noreturn void unknown_option(const char *typed, const struct opt **list,
+				     int count)
+{
+	struct wf_error err;
+	int i;
+
+	wf_error_set(&err, "no option '%s' here; use one of:", typed);
+	for (i = 0; i < count; i++)
+		wf_error_append(&err, " --%s", list[i]->name);
+	die(EXIT_USAGE, "%s", err.text);
+}
+
+static void describe_for_getopt(const struct opt **list, int count,
+				struct option *longs, char *letters)
+{
+	int i;
+
+	*letters++ = ':';
+	for (i = 0; i < count; i++) {
+		longs[i].name = list[i]->name;
+		longs[i].has_arg = list[i]->value ? required_argument :
+						    no_argument;
+		longs[i].val = FIRST_LONG_CODE + i;
+		if (!list[i]->letter)
+			continue;
+		*letters++ = list[i]->letter;
+		if (list[i]->value)
+			*letters++ = ':';
+	}
+}
+
+static void parse_options(struct args *args, int argc, char **argv)
+{
+	struct option longs[MAX_OPTIONS + 1] = {};
+	char letters[2 * MAX_OPTIONS + 3] = "+";
+	const struct opt *list[MAX_OPTIONS];
+	int count = list_options(args->command, list), code, i;
+	bool in_order = args->command->flags & TAKES_PROGRAM;
+
+	describe_for_getopt(list, count, longs, letters + in_order);
+	while ((code = getopt_long(argc, argv, letters, longs, NULL)) != -1) {
+		char letter[] = { '-', (char)optopt, '\0' };
+
+		if (code == ':')
+			die(EXIT_USAGE, "option '%s' needs a value",
+			    argv[optind - 1]);
+		for (i = 0; i < count; i++)
+			if (code == list[i]->letter || code == longs[i].val)
+				break;
+		if (i == count)
+			unknown_option(optopt && optopt < FIRST_LONG_CODE ?
+					       letter :
+					       argv[optind - 1],
+				       list, count);
+		args->given[args->nr_given++] =
+			(struct given){ list[i], list[i]->value ? optarg : "" };
+	}
+}
+
+void args_parse(struct args *args, int argc, char **argv)
+{
+	const struct command *command = args->command;
+	size_t most = 1;
+	int i;
+
+	/* A word can hold several one-letter options. */
+	for (i = 0; i < argc; i++)
+		most += strlen(argv[i]);
+	args->given = must_have(calloc(most, sizeof(*args->given)));
+	parse_options(args, argc, argv);
+	args->words = argv + optind;
+	args->nr_words = argc - optind;
+	args->json = args->json || arg_text(args, "json");
+
+	if (arg_text(args, "help") ||
+	    (args->nr_words && !strcmp(args->words[0], "help") &&
+	     strcmp(argv[optind - 1], "--") != 0)) {
+		print_command_help(command);
+		exit(EXIT_SUCCESS);
+	}
+	if (args->nr_words > command->max_words)
+		die(EXIT_USAGE,
+		    "unexpected '%s'; usage: fabctl %s [OPTION]... %s",
+		    args->words[command->max_words], command->name,
+		    command->synopsis ?: "");
+	if (args->nr_words < command->min_words)
+		die(EXIT_USAGE,
+		    "too few arguments; usage: fabctl %s [OPTION]... %s",
+		    command->name, command->synopsis);
+}
+
+void args_uninit(struct args *args)
+{
+	free(args->given);
+}
+
+const char *arg_next(const struct args *args, const char *name, int *position)
+{
+	while (*position < args->nr_given) {
+		const struct given *given = &args->given[(*position)++];
+
+		if (!strcmp(given->opt->name, name))
+			return given->value;
+	}
+	return NULL;
+}
+
+const char *arg_text(const struct args *args, const char *name)
+{
+	const char *last = NULL, *value;
+	int position = 0;
+
+	while ((value = arg_next(args, name, &position)))
+		last = value;
+	return last;
+}
+
+static void must_parse(int ret, const char *name, const struct wf_error *err)
+{
+	if (ret)
+		die(EXIT_USAGE, "--%s: %s", name, err->text);
+}
+
+uint64_t arg_count(const struct args *args, const char *name, uint64_t least,
+		   uint64_t most, uint64_t fallback)
+{
+	const char *text = arg_text(args, name);
+	struct wf_error err;
+
+	if (text)
+		must_parse(wf_parse_count(text, least, most, &fallback, &err),
+			   name, &err);
+	return fallback;
+}
+
+double arg_real(const struct args *args, const char *name, double least,
+		double most, double fallback)
+{
+	const char *text = arg_text(args, name);
+	struct wf_error err;
+
+	if (text)
+		must_parse(wf_parse_real(text, least, most, &fallback, &err),
+			   name, &err);
+	return fallback;
+}
+
+uint64_t arg_bytes(const struct args *args, const char *name, uint64_t fallback)
+{
+	const char *text = arg_text(args, name);
+	struct wf_error err;
+
+	if (text)
+		must_parse(wf_parse_bytes(text, &fallback, &err), name, &err);
+	return fallback;
+}
+
+uint64_t arg_time_ps(const struct args *args, const char *name,
+		     uint64_t fallback)
+{
+	const char *text = arg_text(args, name);
+	struct wf_error err;
+
+	if (text)
+		must_parse(wf_parse_time(text, &fallback, &err), name, &err);
+	return fallback;
+}
+
+unsigned int arg_choice(const struct args *args, const char *name,
+			const char *const *choices)
+{
+	const char *text = arg_text(args, name);
+	struct wf_error err;
+	unsigned int i;
+
+	for (i = 0; choices[i]; i++)
+		if (!text || !strcasecmp(text, choices[i]))
+			return i;
+	wf_error_set(&err, "--%s: '%s' is not one of:", name, text);
+	for (i = 0; choices[i]; i++)
+		wf_error_append(&err, " %s", choices[i]);
+	die(EXIT_USAGE, "%s", err.text);
+}

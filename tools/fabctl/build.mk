@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+
+$(B)/fabctl: $(call objects,tools/fabctl) $(B)/libwormfab-live.a \
+	     $(B)/libwormfab.a
+	$(link)
+
+programs: $(B)/fabctl

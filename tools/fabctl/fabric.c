@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+/* From the fabric options to a fabric. */
+#include <string.h>
+
+#include "base/text.h"
+#include "route/check.h"
+#include "tools/fabctl/fabric.h"
+
+#define MAX_ENTRIES_CHECKED (1ULL << 22)
+
+static void apply_assignment(struct wf_config *config, const char *text)
+{
+	char *copy = must_have(strdup(text)), *value = copy;
+	char *key = wf_trim(strsep(&value, "="));
+	struct wf_error err;
+
+	if (!value)
+		die(EXIT_USAGE,
+		    "--set: '%s' is not KEY=VALUE, as in rate=200Gbit", text);
+	must(wf_config_set(config, key, wf_trim(value), &err), &err);
+	free(copy);
+}
+
+/* A second --fail adds to the first, and to that of a file. */
+static void add_failures(struct wf_config *config, const char *list)
+{
+	char *joined;
+
+	if (asprintf(&joined, "%s%s%s", config->fail ?: "",
+		     config->fail ? "," : "", list) < 0)
+		joined = NULL;
+	free(config->fail);
+	config->fail = must_have(joined);
+}
+
+void config_from_args(struct wf_config *config, const struct args *args)
+{
+	struct wf_error err;
+	const char *path;
+	int i = 0;
+
+	*config = (struct wf_config){};
+	while ((path = arg_next(args, "config", &i)))
+		must(wf_config_load(config, path, &err), &err);
+	for (i = 0; i < args->nr_given; i++) {
+		const char *name = args->given[i].opt->name;
+		const char *value = args->given[i].value;
+
+		if (!arg_is_config(args->given[i].opt) ||
+		    !strcmp(name, "config"))
+			continue;
+		if (!strcmp(name, "set"))
+			apply_assignment(config, value);
+		else if (!strcmp(name, "fail"))
+			add_failures(config, value);
+		else
+			must(wf_config_set(config, name, value, &err), &err);
+	}
+}
+
+struct wf_fabric *fabric_from_args(const struct args *args)
+{
+	struct wf_fabric *fabric;
+	struct wf_config config;
+	struct wf_error err;
+
+	config_from_args(&config, args);
+	must(wf_fabric_new(&fabric, &config, &err), &err);
+	wf_config_uninit(&config);
+	return fabric;
+}
+
+void fabric_must_be_sound(const struct wf_fabric *fabric)
+{
+	const struct wf_topo *topo = fabric->topo;
+	struct wf_error err;
+
+	if (!fabric->routing->table &&
+	    (uint64_t)wf_nr_nodes(topo) * topo->nr_hosts > MAX_ENTRIES_CHECKED)
+		must(wf_routing_check_vcs(fabric->routing, &err), &err);
+	else
+		must(wf_routing_check(fabric->routing, &err), &err);
+}
+
+uint32_t host_from_word(const struct wf_fabric *fabric, const char *word)
+{
+	struct wf_error err;
+	uint32_t host;
+
+	must(wf_host_find(fabric->topo, word, &host, &err), &err);
+	return host;
+}

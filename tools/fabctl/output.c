@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+#include <stdarg.h>
+
+#include "base/units.h"
+#include "tools/fabctl/command.h"
+#include "tools/fabctl/output.h"
+
+void print_json(json_t *value, FILE *out)
+{
+	json_dumpf(must_have(value), out,
+		   JSON_INDENT(2) | JSON_REAL_PRECISION(15));
+	fputc('\n', out);
+	json_decref(value);
+}
+
+json_t *json_ns(double time_ps)
+{
+	return json_real(time_ps / WF_PS_PER_NS);
+}
+
+json_t *json_node_name(const struct wf_topo *topo, uint32_t node)
+{
+	return json_string(wf_node_name(topo, node).s);
+}
+
+void print_field(FILE *out, const char *label, const char *fmt, ...)
+{
+	va_list args;
+
+	fprintf(out, "  %-15s ", label);
+	va_start(args, fmt);
+	vfprintf(out, fmt, args);
+	va_end(args);
+	fputc('\n', out);
+}

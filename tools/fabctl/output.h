@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABCTL_OUTPUT_H
+#define FABCTL_OUTPUT_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+#include "topo/topo.h"
+
+/* Takes over the reference to @value. */
+void print_json(json_t *value, FILE *out);
+
+json_t *json_ns(double time_ps);
+json_t *json_node_name(const struct wf_topo *topo, uint32_t node);
+
+/* A line of the form "  label   value", as every summary is made of. */
+void print_field(FILE *out, const char *label, const char *fmt, ...)
+	__attribute__((format(printf, 3, 4)));
+
+#endif
