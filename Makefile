@@ -12,7 +12,7 @@ JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory
 
 CFLAGS ?= -O2 -g
-PKGS := jansson inih liburing libnl-genl-3.0 libnl-route-3.0
+PKGS := expat inih jansson libcgraph liburing libnl-genl-3.0 libnl-route-3.0
 PKG_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PKGS)))
 WF_CPPFLAGS = -D_GNU_SOURCE -DWF_VERSION='"$(VERSION)"' -I. -Ilib \
 	      -Ikmod/uapi $(PKG_CFLAGS)

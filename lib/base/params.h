@@ -53,6 +53,10 @@ struct wf_params {
 	uint64_t receive_ps;
 	uint64_t eager_bytes; /* larger messages pay a rendezvous first */
 
+	/* A switch draws this per port, and per pair of an input and an output. */
+	uint64_t port_uw;
+	uint64_t crosspoint_uw;
+
 	unsigned int switching; /* enum wf_switching */
 	unsigned int injection; /* enum wf_injection */
 	unsigned int tie; /* enum wf_tie */

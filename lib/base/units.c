@@ -79,6 +79,13 @@ static const struct unit time_units[] = {
 	{ NULL, 0, 0 },
 };
 
+static const struct unit power_units[] = {
+	{ "uW", 1, PRINTED },
+	{ "mW", KILO, PRINTED | EXACT_CASE },
+	{ "W", MEGA, PRINTED },
+	{ NULL, 0, 0 },
+};
+
 /* Returns what follows the number, or NULL without a plain decimal one. */
 static const char *parse_number(const char *text, long double *value)
 {
@@ -103,8 +110,9 @@ static bool parse_quantity(const char *text, const struct unit *unit,
 	if (*value == 0 && !*name)
 		return true;
 	for (; unit->name; unit++) {
-		if (unit->flags & EXACT_CASE ? strcmp(name, unit->name) :
-					       strcasecmp(name, unit->name))
+		if (strcasecmp(name, unit->name) != 0 ||
+		    ((unit->flags & EXACT_CASE) &&
+		     strcmp(name, unit->name) != 0))
 			continue;
 		*value *= unit->factor;
 		return true;
@@ -190,6 +198,18 @@ int wf_parse_time(const char *text, uint64_t *time_ps, struct wf_error *err)
 	return store(text, value, time_ps, err);
 }
 
+int wf_parse_power(const char *text, uint64_t *power_uw, struct wf_error *err)
+{
+	long double value;
+
+	if (!parse_quantity(text, power_units, &value))
+		return wf_fail(
+			err, EINVAL,
+			"'%s' is not a power; write a number with uW, mW or W",
+			text);
+	return store(text, value, power_uw, err);
+}
+
 static struct wf_text show(double value, const struct unit *unit,
 			   const char *suffix)
 {
@@ -244,4 +264,9 @@ struct wf_text wf_spell_rate(uint64_t rate_bps)
 struct wf_text wf_spell_time(uint64_t time_ps)
 {
 	return spell(time_ps, time_units);
+}
+
+struct wf_text wf_spell_power(uint64_t power_uw)
+{
+	return spell(power_uw, power_units);
 }

@@ -19,6 +19,7 @@ int wf_parse_real(const char *text, double least, double most, double *value,
 int wf_parse_bytes(const char *text, uint64_t *bytes, struct wf_error *err);
 int wf_parse_rate(const char *text, uint64_t *rate_bps, struct wf_error *err);
 int wf_parse_time(const char *text, uint64_t *time_ps, struct wf_error *err);
+int wf_parse_power(const char *text, uint64_t *power_uw, struct wf_error *err);
 
 /* Returned by value, so that printf("%s", wf_show_time(t).s) needs no buffer. */
 struct wf_text {
@@ -34,5 +35,6 @@ struct wf_text wf_show_time(double time_ps);
 struct wf_text wf_spell_bytes(uint64_t bytes);
 struct wf_text wf_spell_rate(uint64_t rate_bps);
 struct wf_text wf_spell_time(uint64_t time_ps);
+struct wf_text wf_spell_power(uint64_t power_uw);
 
 #endif

@@ -21,6 +21,9 @@ struct wf_config {
 	char *routing;
 	char *preset;
 	char *fail;
+	char *tables; /* a file of entries that replace the routing's own */
+	char *host_map;
+	char *uplinks;
 	char *values[WF_MAX_SETTINGS]; /* by row of the table of settings */
 };
 
@@ -28,7 +31,7 @@ void wf_config_uninit(struct wf_config *config);
 int wf_config_copy(struct wf_config *to, const struct wf_config *from,
 		   struct wf_error *err);
 
-/* @key is a setting, or "topology", "routing", "preset" or "fail". */
+/* @key is a setting, or names one of the members above, as in "host-map". */
 int wf_config_set(struct wf_config *config, const char *key, const char *value,
 		  struct wf_error *err);
 bool wf_config_has_key(const char *key);
@@ -40,10 +43,10 @@ int wf_config_resolve(const struct wf_config *config, struct wf_params *params,
 /* Forgets the settings that only repeat what the preset says. */
 void wf_config_simplify(struct wf_config *config);
 
-/* The name of setting @row, or NULL past the last; and its exact value. */
-const char *wf_setting_key(unsigned int row);
-struct wf_text wf_setting_value(unsigned int row,
-				const struct wf_params *params);
+/* Calls @take for each key that has a value; every setting has an exact one. */
+void wf_config_for_each(
+	const struct wf_config *config, const struct wf_params *params,
+	void (*take)(void *ctx, const char *key, const char *value), void *ctx);
 
 /* The INI form. */
 int wf_config_load(struct wf_config *config, const char *path,

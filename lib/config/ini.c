@@ -6,7 +6,6 @@
 
 #include "base/text.h"
 #include "config/config.h"
-#include "config/presets.h"
 
 struct reader {
 	struct wf_config *config;
@@ -20,11 +19,15 @@ struct reader {
 
 static char *cut_comment(char *line)
 {
+	bool quoted = false;
 	char *c;
 
-	for (c = line; *c; c++)
-		if (strchr("#;", *c) && (c == line || strchr(" \t", c[-1])))
+	for (c = line; *c; c++) {
+		quoted ^= *c == '"';
+		if (!quoted && strchr("#;", *c) &&
+		    (c == line || strchr(" \t", c[-1])))
 			break;
+	}
 	*c = '\0';
 	return wf_trim(line);
 }
@@ -115,20 +118,15 @@ int wf_config_load(struct wf_config *config, const char *path,
 	return ret;
 }
 
+static void write_setting(void *out, const char *key, const char *value)
+{
+	fprintf(out, strpbrk(value, "#;") ? "%s = \"%s\"\n" : "%s = %s\n", key,
+		value);
+}
+
 void wf_config_write(const struct wf_config *config,
 		     const struct wf_params *params, FILE *out)
 {
-	unsigned int row;
-
-	fprintf(out, "[fabric]\n");
-	if (config->topology)
-		fprintf(out, "topology = %s\n", config->topology);
-	if (config->routing)
-		fprintf(out, "routing = %s\n", config->routing);
-	if (config->fail)
-		fprintf(out, "fail = %s\n", config->fail);
-	fprintf(out, "preset = %s\n", config->preset ?: WF_DEFAULT_PRESET);
-	for (row = 0; wf_setting_key(row); row++)
-		fprintf(out, "%s = %s\n", wf_setting_key(row),
-			wf_setting_value(row, params).s);
+	fputs("[fabric]\n", out);
+	wf_config_for_each(config, params, write_setting, out);
 }

@@ -30,6 +30,7 @@ struct setting {
 
 #define MIN_RATE_BPS 1000ULL
 #define MAX_RATE_BPS 100000000000000ULL
+#define MAX_POWER_UW 1000000000ULL
 #define MAX_FLITS 32768U
 
 #define AT(member) offsetof(struct wf_params, member)
@@ -70,6 +71,9 @@ static const struct setting settings[] = {
 	DELAY("send-cost", "400ns", send_ps),
 	DELAY("receive-cost", "400ns", receive_ps),
 	NUMBER("eager", "16KiB", eager_bytes, BYTES, 64, 1U << 30),
+	NUMBER("port-power", "1W", port_uw, POWER, 0, MAX_POWER_UW),
+	NUMBER("crosspoint-power", "10mW", crosspoint_uw, POWER, 0,
+	       MAX_POWER_UW),
 	NUMBER("seed", "1", seed, COUNT, 0, INT64_MAX),
 };
 
@@ -83,6 +87,9 @@ static const struct {
 	{ "routing", offsetof(struct wf_config, routing) },
 	{ "preset", offsetof(struct wf_config, preset) },
 	{ "fail", offsetof(struct wf_config, fail) },
+	{ "tables", offsetof(struct wf_config, tables) },
+	{ "host-map", offsetof(struct wf_config, host_map) },
+	{ "uplinks", offsetof(struct wf_config, uplinks) },
 };
 
 #define NR_KEYS (ARRAY_SIZE(names) + ARRAY_SIZE(settings))
@@ -179,6 +186,8 @@ static struct wf_text spell(const struct setting *s, uint64_t value)
 		return wf_spell_rate(value);
 	if (s->type == TIME)
 		return wf_spell_time(value);
+	if (s->type == POWER)
+		return wf_spell_power(value);
 	if (s->type == CHOICE)
 		snprintf(text.s, sizeof(text.s), "%s", s->choices[value]);
 	else
@@ -187,19 +196,30 @@ static struct wf_text spell(const struct setting *s, uint64_t value)
 	return text;
 }
 
-const char *wf_setting_key(unsigned int row)
+static uint64_t value_in(const struct wf_params *params,
+			 const struct setting *s)
 {
-	return row < ARRAY_SIZE(settings) ? settings[row].key : NULL;
-}
-
-struct wf_text wf_setting_value(unsigned int row,
-				const struct wf_params *params)
-{
-	const struct setting *s = &settings[row];
 	const void *member = (const char *)params + s->offset;
 
-	return spell(s, s->type == CHOICE ? *(const unsigned int *)member :
-					    *(const uint64_t *)member);
+	return s->type == CHOICE ? *(const unsigned int *)member :
+				   *(const uint64_t *)member;
+}
+
+void wf_config_for_each(
+	const struct wf_config *config, const struct wf_params *params,
+	void (*take)(void *ctx, const char *key, const char *value), void *ctx)
+{
+	const struct setting *s;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(names); i++)
+		if (*text_at(config, i))
+			take(ctx, names[i].key, *text_at(config, i));
+	for (s = settings; s < settings + ARRAY_SIZE(settings); s++) {
+		struct wf_text value = spell(s, value_in(params, s));
+
+		take(ctx, s->key, value.s);
+	}
 }
 
 /* A preset's size rounds up to the user's flit; the user's own must fit it. */
@@ -259,6 +279,8 @@ static int apply(const struct setting *s, const char *text, bool from_user,
 		ret = wf_parse_bytes(text, value, err);
 	else if (s->type == RATE)
 		ret = wf_parse_rate(text, value, err);
+	else if (s->type == POWER)
+		ret = wf_parse_power(text, value, err);
 	else
 		ret = wf_parse_time(text, value, err);
 	if (!ret && (*value < s->least || *value > s->most))
@@ -340,8 +362,8 @@ static bool resolves_to(const struct wf_config *config,
 	if (wf_config_resolve(config, &params, &err))
 		return false;
 	for (row = 0; row < ARRAY_SIZE(settings); row++)
-		if (strcmp(wf_setting_value(row, &params).s,
-			   wf_setting_value(row, want).s) != 0)
+		if (value_in(&params, &settings[row]) !=
+		    value_in(want, &settings[row]))
 			return false;
 	return true;
 }

@@ -21,6 +21,11 @@ static const struct opt config_options[] = {
 	{ "config", 'c', "FILE", "settings as INI; the options override them" },
 	{ "fail", 0, "LIST",
 	  "switches, or cables as SWITCH:PORT, that are down" },
+	{ "tables", 0, "FILE",
+	  "your own entries, as 'route show' prints them" },
+	{ "host-map", 0, "FILE",
+	  "which imported adapters belong to which host" },
+	{ "uplinks", 0, "N", "cables per link where a file gives no count" },
 	{ "seed", 0, "N", "the seed of every random choice" },
 	{},
 };

@@ -3,20 +3,25 @@
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/output.h"
 
-static json_t *config_json(const struct wf_config *config,
-			   const struct wf_params *params)
+static void add_to_json(void *object, const char *key, const char *value)
 {
-	json_t *object;
-	unsigned int row;
+	json_object_set_new(object, key, json_string(value));
+}
 
-	object = json_pack("{ss* ss* ss* ss}", "topology", config->topology,
-			   "routing", config->routing, "fail", config->fail,
-			   "preset", config->preset ?: WF_DEFAULT_PRESET);
-	for (row = 0; wf_setting_key(row); row++)
-		json_object_set_new(
-			object, wf_setting_key(row),
-			json_string(wf_setting_value(row, params).s));
-	return object;
+static void print_config(const struct args *args, struct wf_config config,
+			 const struct wf_params *params)
+{
+	static char default_preset[] = WF_DEFAULT_PRESET;
+	json_t *object;
+
+	config.preset = config.preset ?: default_preset;
+	if (!args->json) {
+		wf_config_write(&config, params, stdout);
+		return;
+	}
+	object = json_object();
+	wf_config_for_each(&config, params, add_to_json, object);
+	print_json(object, stdout);
 }
 
 static int run_showconf(const struct args *args)
@@ -30,15 +35,12 @@ static int run_showconf(const struct args *args)
 	/* A preset can be shown alone, but a topology must be a real one. */
 	if (config.topology) {
 		must(wf_fabric_new(&fabric, &config, &err), &err);
-		params = fabric->params;
+		print_config(args, fabric->config, &fabric->params);
 		wf_fabric_del(fabric);
 	} else {
 		must(wf_config_resolve(&config, &params, &err), &err);
+		print_config(args, config, &params);
 	}
-	if (args->json)
-		print_json(config_json(&config, &params), stdout);
-	else
-		wf_config_write(&config, &params, stdout);
 	wf_config_uninit(&config);
 	return EXIT_SUCCESS;
 }
