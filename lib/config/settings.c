@@ -15,6 +15,7 @@ enum type {
 	FLITS,
 	RATE,
 	TIME,
+	POWER,
 	CHOICE
 };
 
