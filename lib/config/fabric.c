@@ -3,9 +3,25 @@
 
 #include "config/fabric.h"
 
+/* A file can say what kind of network it is, unless the user has. */
+static int adopt_preset(struct wf_fabric *f, struct wf_error *err)
+{
+	uint32_t i;
+	int ret;
+
+	if (!f->topo->preset || f->config.preset)
+		return 0;
+	ret = wf_config_set(&f->config, "preset", f->topo->preset, err) ?:
+		      wf_config_resolve(&f->config, &f->params, err);
+	for (i = 0; i < f->topo->nr_cables; i++)
+		f->topo->cables[i].delay_ps = f->params.link_delay_ps;
+	return ret;
+}
+
 static int build(struct wf_fabric *f, struct wf_error *err)
 {
 	const struct wf_config *config = &f->config;
+	struct wf_topo_options options = { config->host_map, config->uplinks };
 	int ret;
 
 	ret = wf_config_resolve(config, &f->params, err);
@@ -14,7 +30,8 @@ static int build(struct wf_fabric *f, struct wf_error *err)
 	if (!config->topology)
 		return wf_fail(err, EINVAL,
 			       "no topology; give one, such as -t torus:4x4");
-	ret = wf_topo_new(&f->topo, config->topology, &f->params, err);
+	ret = wf_topo_open(&f->topo, config->topology, &options, &f->params, err) ?:
+		      adopt_preset(f, err);
 	if (!ret && config->fail)
 		ret = wf_topo_fail(f->topo, config->fail, err);
 	return ret   ?:

@@ -58,8 +58,10 @@ int wf_routing_new(struct wf_routing **routing, const char *name,
 	struct wf_routing *r;
 	int ret;
 
-	algorithm =
-		find_algorithm(name ?: topo->kind->default_routing, topo, err);
+	algorithm = find_algorithm(name				       ?:
+					   topo->kind->default_routing ?:
+					   "shortest",
+				   topo, err);
 	if (!algorithm)
 		return -EINVAL;
 	r = calloc(1, sizeof(*r));

@@ -42,38 +42,71 @@ static int parse_shape(struct wf_topo *topo, const char *text,
 	return 0;
 }
 
-static int generate(struct wf_topo *topo, const char *spec,
-		    const struct wf_params *params, struct wf_error *err)
+static const struct wf_topo_kind *find_kind(const char *spec)
 {
 	size_t len = strcspn(spec, ":"), i;
 
-	for (i = 0; i < ARRAY_SIZE(kinds); i++) {
-		if (strlen(kinds[i]->name) != len ||
-		    strncasecmp(spec, kinds[i]->name, len))
-			continue;
-		topo->kind = kinds[i];
-		return parse_shape(topo, spec + len, err) ?:
-			       topo->kind->build(topo, params, err);
-	}
-	wf_error_set(err, "unknown; write one like");
 	for (i = 0; i < ARRAY_SIZE(kinds); i++)
-		wf_error_append(err, " %s", kinds[i]->example);
-	return -EINVAL;
+		if (strlen(kinds[i]->name) == len &&
+		    !strncasecmp(spec, kinds[i]->name, len))
+			return kinds[i];
+	return NULL;
 }
 
-int wf_topo_new(struct wf_topo **topo, const char *spec,
+static int generate(struct wf_topo *topo, const char *spec,
+		    const struct wf_topo_options *options,
+		    const struct wf_params *params, struct wf_error *err)
+{
+	size_t i;
+
+	topo->kind = find_kind(spec);
+	if (!topo->kind) {
+		wf_error_set(err, "no such file; give a file, or one like");
+		for (i = 0; i < ARRAY_SIZE(kinds); i++)
+			wf_error_append(err, " %s", kinds[i]->example);
+		return -EINVAL;
+	}
+	if (options->host_map || options->uplinks)
+		return wf_fail(err, EINVAL,
+			       "%s is only for a topology that is a file",
+			       options->host_map ? "host-map" : "uplinks");
+	return parse_shape(topo, spec + strlen(topo->kind->name), err) ?:
+		       topo->kind->build(topo, params, err);
+}
+
+static int fill(struct wf_topo *topo, const char *spec,
+		const struct wf_topo_options *options,
 		const struct wf_params *params, struct wf_error *err)
+{
+	int ret;
+
+	ret = generate(topo, spec, options, params, err);
+	if (ret)
+		wf_error_prefix(err, "topology '%s'", spec);
+	return ret;
+}
+
+int wf_topo_open(struct wf_topo **topo, const char *spec,
+		 const struct wf_topo_options *options,
+		 const struct wf_params *params, struct wf_error *err)
 {
 	int ret;
 
 	*topo = calloc(1, sizeof(**topo));
 	if (!*topo)
 		return wf_no_memory(err);
-	ret = generate(*topo, spec, params, err);
+	ret = fill(*topo, spec, options, params, err) ?:
+		      wf_topo_index_names(*topo, err);
 	if (ret) {
-		wf_error_prefix(err, "topology '%s'", spec);
 		wf_topo_del(*topo);
 		*topo = NULL;
 	}
 	return ret;
+}
+
+int wf_topo_new(struct wf_topo **topo, const char *spec,
+		const struct wf_params *params, struct wf_error *err)
+{
+	return wf_topo_open(topo, spec, &(struct wf_topo_options){}, params,
+			    err);
 }

@@ -80,6 +80,10 @@ void wf_topo_del(struct wf_topo *topo)
 	for (node = 0; topo->names && node < wf_nr_nodes(topo); node++)
 		free(topo->names[node]);
 	free(topo->names);
+	free(topo->guids);
+	free(topo->port_numbers);
+	free(topo->labels);
+	free(topo->warnings);
 	free(topo->cables);
 	free(topo->ports);
 	free(topo->first_port);

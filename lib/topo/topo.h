@@ -46,22 +46,39 @@ struct wf_topo {
 	uint32_t *first_port; /* per node, and one past the last */
 	struct wf_port *ports;
 	struct wf_cable *cables;
-	char **names; /* per node; NULL when all go by number (h0, s0) */
 
 	const struct wf_topo_kind *kind;
 	struct wf_shape shape;
+
+	/* What a file adds. Each may be NULL. */
+	char **names; /* per node; without them, all go by number (h0, s0) */
+	uint64_t *guids; /* per node; 0 for none */
+	uint16_t *port_numbers; /* per port id: what the file calls it */
+	struct wf_label *labels; /* names and GUIDs, sorted for looking up */
+	char *warnings; /* lines, each with its newline */
+	const char *format;
+	const char *preset; /* with it, cables have their own rate, not delay */
+};
+
+/* How to read a file. Each may be NULL. */
+struct wf_topo_options {
+	const char *host_map;
+	const char *uplinks;
 };
 
 /* A row in the table of generators. */
 struct wf_topo_kind {
 	const char *name;
 	const char *example;
-	const char *default_routing;
+	const char *default_routing; /* NULL: by whether the graph is a tree */
 	/* Fills in @topo from topo->shape. */
 	int (*build)(struct wf_topo *topo, const struct wf_params *params,
 		     struct wf_error *err);
 	/* Where @host sends in this topology's most adverse permutation. */
 	uint32_t (*worst_case)(const struct wf_topo *topo, uint32_t host);
+	/* Optional: other names for hosts (WF_NONE if unknown), and a hint. */
+	uint32_t (*find_host)(const struct wf_topo *topo, const char *name);
+	const char *host_forms;
 };
 
 struct wf_name {
@@ -71,6 +88,9 @@ struct wf_name {
 /* @spec is what the user gave to --topology. */
 int wf_topo_new(struct wf_topo **topo, const char *spec,
 		const struct wf_params *params, struct wf_error *err);
+int wf_topo_open(struct wf_topo **topo, const char *spec,
+		 const struct wf_topo_options *options,
+		 const struct wf_params *params, struct wf_error *err);
 void wf_topo_del(struct wf_topo *topo);
 
 /*
@@ -85,6 +105,9 @@ struct wf_cable *wf_topo_connect(struct wf_topo *topo, uint32_t port_a,
 				 uint32_t port_b,
 				 const struct wf_params *params);
 
+/* Makes names[] and guids[] known to wf_node_find(). */
+int wf_topo_index_names(struct wf_topo *topo, struct wf_error *err);
+
 /* Takes down a comma-separated list of switches and SWITCH:PORT cables. */
 int wf_topo_fail(struct wf_topo *topo, const char *list, struct wf_error *err);
 
@@ -97,6 +120,9 @@ int wf_node_find(const struct wf_topo *topo, const char *name, uint32_t *node,
 		 struct wf_error *err);
 int wf_host_find(const struct wf_topo *topo, const char *name, uint32_t *host,
 		 struct wf_error *err);
+/* By the number that users know; it must have a cable. swp40 is port 40. */
+int wf_port_find(const struct wf_topo *topo, uint32_t node, const char *text,
+		 uint32_t *port_id, struct wf_error *err);
 
 static inline uint32_t wf_nr_nodes(const struct wf_topo *topo)
 {
@@ -123,6 +149,15 @@ static inline uint32_t wf_port_id(const struct wf_topo *topo, uint32_t node,
 				  uint32_t port)
 {
 	return topo->first_port[node] + port;
+}
+
+/* What users call a port. Tables and hops go by its place in the node. */
+static inline uint32_t wf_port_number(const struct wf_topo *topo,
+				      uint32_t port_id)
+{
+	if (topo->port_numbers)
+		return topo->port_numbers[port_id];
+	return port_id - topo->first_port[topo->ports[port_id].node];
 }
 
 static inline bool wf_port_is_live(const struct wf_topo *topo, uint32_t port_id)
