@@ -1,0 +1,407 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The character device, and the two rings that it shares with a daemon.
+ *
+ * The daemon can write anything to the mapping at any time. So the module keeps
+ * its own copy of every index, reads each word once, and never reads back what
+ * it wrote. The worst that a daemon can do is to mistime or drop the frames of
+ * its own fabric.
+ */
+
+#include <linux/miscdevice.h>
+#include <linux/mm.h>
+#include <linux/nsproxy.h>
+#include <linux/poll.h>
+#include <linux/vmalloc.h>
+
+#include "daemon.h"
+#include "frame.h"
+#include "netlink.h"
+
+/* How many verdicts are read before frames that are due get their turn. */
+#define WORMFAB_VERDICT_BATCH	64U
+
+/* One for each open file. */
+struct wormfab_daemon {
+	/* Fixed once fabric is set. */
+	struct wormfab_fabric *fabric;
+	struct wormfab_rings *shared;
+	struct wormfab_desc *descs;
+	const struct wormfab_verdict *verdicts;
+	u32 entries;
+	unsigned long deadline_jiffies;
+
+	/* Under the fabric's lock. */
+	u32 desc_head;
+	u32 desc_tail;			/* as of the last doorbell */
+	u32 verdict_tail;
+	unsigned long heard_jiffies;
+
+	struct delayed_work watchdog;
+	wait_queue_head_t wait;
+	struct mutex attach_lock;	/* a file attaches only once */
+};
+
+static struct wormfab_fabric *wormfab_daemon_fabric(struct wormfab_daemon *daemon)
+{
+	/* Pairs with wormfab_daemon_bind(), which has set up the rings. */
+	return smp_load_acquire(&daemon->fabric);
+}
+
+static void wormfab_daemon_wake(struct wormfab_daemon *daemon, __poll_t events)
+{
+	if (wq_has_sleeper(&daemon->wait))
+		wake_up_interruptible_poll(&daemon->wait, events);
+}
+
+void wormfab_daemon_hang_up(struct wormfab_daemon *daemon)
+{
+	wormfab_daemon_wake(daemon, EPOLLHUP);
+}
+
+static void wormfab_daemon_set_state(struct wormfab_daemon *daemon,
+				     enum wormfab_daemon_state state)
+{
+	struct wormfab_fabric *fabric = daemon->fabric;
+
+	WRITE_ONCE(fabric->daemon_state, state);
+	WRITE_ONCE(daemon->shared->state, state);
+	if (state != WORMFAB_DAEMON_STATE_ATTACHED)
+		wormfab_frame_fall_back(fabric);
+	wormfab_notify_fabric(fabric, WORMFAB_CMD_DAEMON_NTF);
+}
+
+/* Returns false if the ring is full. */
+bool wormfab_daemon_post(struct wormfab_daemon *daemon,
+			 const struct wormfab_desc *desc)
+{
+	u32 head = daemon->desc_head;
+
+	if (head - daemon->desc_tail == daemon->entries)
+		return false;
+
+	daemon->descs[head++ & (daemon->entries - 1)] = *desc;
+	WRITE_ONCE(daemon->desc_head, head);
+	/* The daemon must see the descriptor before the index. */
+	smp_store_release(&daemon->shared->desc_head, head);
+	wormfab_daemon_wake(daemon, EPOLLIN | EPOLLRDNORM);
+	return true;
+}
+
+/* The deadline runs only while a frame is undecided, so idling is free. */
+void wormfab_daemon_watch(struct wormfab_daemon *daemon)
+{
+	daemon->heard_jiffies = jiffies;
+	if (!delayed_work_pending(&daemon->watchdog))
+		schedule_delayed_work(&daemon->watchdog, daemon->deadline_jiffies);
+}
+
+static void wormfab_daemon_watchdog(struct work_struct *work)
+{
+	struct wormfab_daemon *daemon =
+		container_of(work, struct wormfab_daemon, watchdog.work);
+	struct wormfab_fabric *fabric = daemon->fabric;
+	long left;
+
+	spin_lock_bh(&fabric->lock);
+	if (fabric->daemon != daemon || RB_EMPTY_ROOT(&fabric->undecided))
+		goto unlock;
+
+	left = daemon->heard_jiffies + daemon->deadline_jiffies - jiffies;
+	if (left > 0) {
+		schedule_delayed_work(&daemon->watchdog, left);
+	} else {
+		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_SILENT);
+		wormfab_daemon_wake(daemon, EPOLLIN | EPOLLRDNORM);
+	}
+unlock:
+	spin_unlock_bh(&fabric->lock);
+}
+
+/* Returns how many verdicts it read, or -EINVAL for an impossible index. */
+static int wormfab_daemon_read_verdicts(struct wormfab_daemon *daemon)
+{
+	const struct wormfab_verdict *slot;
+	struct wormfab_verdict verdict;
+	u32 i, n;
+
+	/* The daemon wrote the verdicts before the index. */
+	n = smp_load_acquire(&daemon->shared->verdict_head) - daemon->verdict_tail;
+	if (n > daemon->entries)
+		return -EINVAL;
+
+	n = min(n, WORMFAB_VERDICT_BATCH);
+	for (i = 0; i < n; i++) {
+		slot = &daemon->verdicts[daemon->verdict_tail++ &
+					 (daemon->entries - 1)];
+		verdict.id = READ_ONCE(slot->id);
+		verdict.time_ns = READ_ONCE(slot->time_ns);
+		verdict.action = READ_ONCE(slot->action);
+		verdict.host = READ_ONCE(slot->host);
+		wormfab_frame_judge(daemon->fabric, &verdict);
+	}
+
+	/* The slots must have been read before the daemon may reuse them. */
+	smp_store_release(&daemon->shared->verdict_tail, daemon->verdict_tail);
+	return n;
+}
+
+/* Ringing is a sign of life only in a daemon that also takes descriptors. */
+static int wormfab_daemon_read_progress(struct wormfab_daemon *daemon)
+{
+	/* The daemon read the descriptors before it gave up their slots. */
+	u32 tail = smp_load_acquire(&daemon->shared->desc_tail);
+	u32 posted = daemon->desc_head - daemon->desc_tail;
+	u32 taken = tail - daemon->desc_tail;
+
+	if (taken > posted)
+		return -EINVAL;
+	if (posted && !taken)
+		return 0;
+
+	daemon->desc_tail = tail;
+	daemon->heard_jiffies = jiffies;
+	if (daemon->fabric->daemon_state == WORMFAB_DAEMON_STATE_SILENT)
+		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_ATTACHED);
+	return 0;
+}
+
+static int wormfab_daemon_read_rings(struct wormfab_daemon *daemon)
+{
+	struct wormfab_fabric *fabric = daemon->fabric;
+	int ret;
+
+	if (fabric->dead)
+		return -ENODEV;
+
+	ret = wormfab_daemon_read_progress(daemon) ?:
+	      wormfab_daemon_read_verdicts(daemon);
+	if (ret < 0)
+		fabric->stats.count[WORMFAB_A_STATS_BAD_VERDICTS]++;
+
+	wormfab_frame_post(fabric);
+	return ret;
+}
+
+static int wormfab_daemon_doorbell(struct wormfab_daemon *daemon)
+{
+	struct wormfab_fabric *fabric = wormfab_daemon_fabric(daemon);
+	u32 done = 0;
+	int ret;
+
+	if (!fabric)
+		return -ENOTCONN;
+
+	/* One ring's worth at most, however fast another thread refills it. */
+	do {
+		spin_lock_bh(&fabric->lock);
+		ret = wormfab_daemon_read_rings(daemon);
+		spin_unlock_bh(&fabric->lock);
+		if (ret < 0)
+			return ret;
+
+		done += ret;
+		cond_resched();
+	} while (ret == WORMFAB_VERDICT_BATCH && done < daemon->entries);
+
+	return 0;
+}
+
+static int wormfab_daemon_bind(struct wormfab_daemon *daemon, struct net *net,
+			       const char *name)
+{
+	struct wormfab_fabric *fabric = wormfab_fabric_lock(net, name);
+	int err = 0;
+
+	if (!fabric)
+		return -ENOENT;
+
+	spin_lock_bh(&fabric->lock);
+	if (fabric->daemon) {
+		err = -EBUSY;
+	} else {
+		kref_get(&fabric->ref);
+		fabric->daemon = daemon;
+		/* Pairs with wormfab_daemon_fabric(). */
+		smp_store_release(&daemon->fabric, fabric);
+		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_ATTACHED);
+	}
+	spin_unlock_bh(&fabric->lock);
+
+	wormfab_fabric_unlock(fabric);
+	return err;
+}
+
+static bool wormfab_attach_is_valid(const struct wormfab_attach *req)
+{
+	return memchr(req->name, 0, sizeof(req->name)) && !req->reserved &&
+	       is_power_of_2(req->entries) &&
+	       req->entries <= WORMFAB_MAX_RING_ENTRIES &&
+	       req->deadline_ms >= WORMFAB_MIN_DEADLINE_MS &&
+	       req->deadline_ms <= WORMFAB_MAX_DEADLINE_MS;
+}
+
+static int wormfab_daemon_attach(struct wormfab_daemon *daemon,
+				 struct wormfab_attach __user *arg)
+{
+	struct net *net = current->nsproxy->net_ns;
+	struct wormfab_attach req;
+	void *map;
+	int err;
+
+	if (!ns_capable(net->user_ns, CAP_NET_ADMIN))
+		return -EPERM;
+	if (daemon->fabric)
+		return -EISCONN;
+	if (copy_from_user(&req, arg, sizeof(req)))
+		return -EFAULT;
+	if (!wormfab_attach_is_valid(&req))
+		return -EINVAL;
+
+	req.features = 0;
+	req.descs_offset = sizeof(*daemon->shared);
+	req.verdicts_offset = req.descs_offset +
+			      req.entries * sizeof(*daemon->descs);
+	req.map_bytes = PAGE_ALIGN(req.verdicts_offset +
+				   req.entries * sizeof(*daemon->verdicts));
+	if (copy_to_user(arg, &req, sizeof(req)))
+		return -EFAULT;
+
+	map = vmalloc_user(req.map_bytes);
+	if (!map)
+		return -ENOMEM;
+
+	daemon->shared = map;
+	daemon->descs = map + req.descs_offset;
+	daemon->verdicts = map + req.verdicts_offset;
+	daemon->entries = req.entries;
+	/* One more, since part of the current jiffy has passed. */
+	daemon->deadline_jiffies = msecs_to_jiffies(req.deadline_ms) + 1;
+
+	err = wormfab_daemon_bind(daemon, net, req.name);
+	if (err)
+		vfree(map);
+	return err;
+}
+
+static long wormfab_daemon_ioctl(struct file *file, unsigned int cmd,
+				 unsigned long arg)
+{
+	struct wormfab_daemon *daemon = file->private_data;
+	int err;
+
+	switch (cmd) {
+	case WORMFAB_IOC_ATTACH:
+		mutex_lock(&daemon->attach_lock);
+		err = wormfab_daemon_attach(daemon, (void __user *)arg);
+		mutex_unlock(&daemon->attach_lock);
+		return err;
+	case WORMFAB_IOC_DOORBELL:
+		return wormfab_daemon_doorbell(daemon);
+	default:
+		return -ENOTTY;
+	}
+}
+
+/* Always inline, because 6.1 cannot cancel a command that is left pending. */
+static int wormfab_daemon_uring_cmd(struct io_uring_cmd *cmd,
+				    unsigned int issue_flags)
+{
+	if (cmd->cmd_op != WORMFAB_IOC_DOORBELL)
+		return -ENOTTY;
+
+	return wormfab_daemon_doorbell(cmd->file->private_data);
+}
+
+static __poll_t wormfab_daemon_poll(struct file *file, poll_table *wait)
+{
+	struct wormfab_daemon *daemon = file->private_data;
+	struct wormfab_fabric *fabric = wormfab_daemon_fabric(daemon);
+
+	if (!fabric)
+		return EPOLLERR;
+
+	poll_wait(file, &daemon->wait, wait);
+	/* Pairs with wq_has_sleeper() in wormfab_daemon_wake(). */
+	smp_mb();
+
+	if (READ_ONCE(fabric->dead))
+		return EPOLLHUP;
+	if (READ_ONCE(daemon->desc_head) != READ_ONCE(daemon->shared->desc_tail) ||
+	    READ_ONCE(fabric->daemon_state) == WORMFAB_DAEMON_STATE_SILENT)
+		return EPOLLIN | EPOLLRDNORM;
+	return 0;
+}
+
+static int wormfab_daemon_mmap(struct file *file, struct vm_area_struct *vma)
+{
+	struct wormfab_daemon *daemon = file->private_data;
+
+	if (!wormfab_daemon_fabric(daemon))
+		return -ENOTCONN;
+	if (!(vma->vm_flags & VM_SHARED))
+		return -EINVAL;
+
+	return remap_vmalloc_range(vma, daemon->shared, vma->vm_pgoff);
+}
+
+static int wormfab_daemon_open(struct inode *inode, struct file *file)
+{
+	struct wormfab_daemon *daemon;
+
+	daemon = kzalloc(sizeof(*daemon), GFP_KERNEL_ACCOUNT);
+	if (!daemon)
+		return -ENOMEM;
+
+	INIT_DELAYED_WORK(&daemon->watchdog, wormfab_daemon_watchdog);
+	init_waitqueue_head(&daemon->wait);
+	mutex_init(&daemon->attach_lock);
+	file->private_data = daemon;
+	return nonseekable_open(inode, file);
+}
+
+static int wormfab_daemon_release(struct inode *inode, struct file *file)
+{
+	struct wormfab_daemon *daemon = file->private_data;
+	struct wormfab_fabric *fabric = daemon->fabric;
+
+	if (fabric) {
+		spin_lock_bh(&fabric->lock);
+		fabric->daemon = NULL;
+		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_NONE);
+		spin_unlock_bh(&fabric->lock);
+
+		cancel_delayed_work_sync(&daemon->watchdog);
+		vfree(daemon->shared);
+		wormfab_fabric_put(fabric);
+	}
+	kfree(daemon);
+	return 0;
+}
+
+static const struct file_operations wormfab_daemon_fops = {
+	.owner		= THIS_MODULE,
+	.open		= wormfab_daemon_open,
+	.release	= wormfab_daemon_release,
+	.unlocked_ioctl	= wormfab_daemon_ioctl,
+	.compat_ioctl	= compat_ptr_ioctl,
+	.uring_cmd	= wormfab_daemon_uring_cmd,
+	.poll		= wormfab_daemon_poll,
+	.mmap		= wormfab_daemon_mmap,
+};
+
+static struct miscdevice wormfab_daemon_device = {
+	.minor	= MISC_DYNAMIC_MINOR,
+	.name	= WORMFAB_DEVICE,
+	.fops	= &wormfab_daemon_fops,
+};
+
+int __init wormfab_daemon_init(void)
+{
+	return misc_register(&wormfab_daemon_device);
+}
+
+void wormfab_daemon_uninit(void)
+{
+	misc_deregister(&wormfab_daemon_device);
+}
