@@ -1,0 +1,292 @@
+// SPDX-License-Identifier: MIT
+/* A head's way through a switch: the buffer's queue, routing, VC allocation. */
+#include "engine/state.h"
+
+static inline void reach_front(struct wf_engine *e, uint32_t packet_id,
+			       const struct wf_channel *in)
+{
+	struct wf_packet *packet = wf_packet(e, packet_id);
+	uint64_t front_ps = max(packet->head_ps, in->vacated_ps);
+
+	if (unlikely(e->count_stalls))
+		e->counters[packet->channel >> e->vc_shift].queue_stall_ps +=
+			front_ps - packet->head_ps;
+	packet->request_ps = front_ps + e->head_delay_ps;
+	wf_post(&e->cal, WF_EV_HEAD, packet->request_ps, packet_id);
+}
+
+/* A plain route is settled at once. Any other waits for wf_choose_hop(). */
+static inline bool route_ahead(struct wf_engine *e, struct wf_packet *packet,
+			       const struct wf_output *from)
+{
+	struct wf_hop hops[WF_MAX_HOPS];
+	uint32_t port_id;
+
+	if (unlikely(packet->multicast || packet->severed ||
+		     packet->switches > e->max_switches))
+		return false;
+	if (wf_route_lookup(e->routing, from->peer_node,
+			    wf_heading_for(e, packet), packet->state,
+			    hops) != 1 ||
+	    hops[0].port == WF_PORT_TURN || e->has_escape)
+		return false;
+	port_id = from->peer_first_port + hops[0].port;
+	if (e->outputs[port_id].dead)
+		return false;
+	packet->state = hops[0].state;
+	packet->vc_mask = wf_allowed_vcs(e, packet, port_id, packet->state);
+	wf_expect(e, packet, port_id, packet->head_ps + e->head_delay_ps);
+	return true;
+}
+
+/* The head on channel @id will be in the buffer at @time_ps. */
+void wf_head_coming(struct wf_engine *e, uint32_t id, uint64_t time_ps)
+{
+	const struct wf_output *from = &e->outputs[id >> e->vc_shift];
+	struct wf_channel *in = &e->channels[id];
+	struct wf_packet *packet = wf_packet(e, in->packet);
+
+	packet->head_ps = time_ps;
+	packet->channel = id;
+	packet->switches++;
+	if (!route_ahead(e, packet, from)) {
+		packet->port = WF_NONE;
+		e->undecided[from->peer_node]++;
+	}
+	if (in->front) {
+		wf_packet(e, in->back)->next = in->packet;
+	} else {
+		in->front = in->packet;
+		reach_front(e, in->packet, in);
+	}
+	in->back = in->packet;
+}
+
+/* The tail on channel @id is leaving its buffer from @tail_ps to @end_ps. */
+void wf_buffer_leave(struct wf_engine *e, uint32_t id, uint64_t tail_ps,
+		     uint64_t end_ps)
+{
+	const struct wf_channel *out = &e->channels[id];
+	struct wf_channel *in = &e->channels[out->holder];
+	uint32_t packet_id = in->front;
+	struct wf_packet *packet = wf_packet(e, packet_id);
+
+	in->vacated_ps = max(in->vacated_ps, end_ps);
+	if (unlikely(packet->multicast)) {
+		/* The original stays until the slowest of its copies has gone. */
+		tail_ps = max(tail_ps, packet->request_ps);
+		packet->request_ps = tail_ps;
+		if (--packet->branches)
+			return;
+	}
+	if (out->whole)
+		wf_post_if(&e->cal, true, WF_EV_CREDITS,
+			   tail_ps + e->links[in->link].credit_ps, out->holder,
+			   packet->flits);
+	in->out = e->nothing;
+	in->front = packet->next;
+	packet->next = 0;
+	if (unlikely(packet->multicast))
+		wf_pool_put(&e->packets, sizeof(*packet), packet_id);
+	if (in->front)
+		reach_front(e, in->front, in);
+}
+
+/* A buffer that goes on to the same port takes that port's VCs in turn. */
+static inline unsigned int preferred_vc(const struct wf_engine *e,
+					const struct wf_packet *packet,
+					uint32_t vcs)
+{
+	uint32_t last = e->channels[packet->channel].last_out;
+
+	return wf_next_vc(vcs, last >> e->vc_shift == packet->port ?
+				       wf_channel_vc(e, last) :
+				       WF_MAX_VCS - 1);
+}
+
+static inline void unexpect(struct wf_output *port)
+{
+	port->rival_ps |= -(uint64_t) !--port->expected;
+}
+
+static inline void give_vc(struct wf_engine *e, uint32_t packet_id,
+			   unsigned int vc, uint64_t time_ps)
+{
+	const struct wf_packet *packet = wf_packet(e, packet_id);
+	struct wf_output *port = &e->outputs[packet->port];
+	uint32_t id = wf_channel_id(e, packet->port, vc);
+
+	unexpect(port);
+	port->held |= BIT(vc);
+	e->channels[id].holder = packet->channel;
+	if (likely(!packet->multicast))
+		e->channels[packet->channel].last_out = id;
+	if (unlikely(e->count_stalls))
+		e->counters[packet->port].vc_stall_ps +=
+			time_ps - packet->request_ps;
+	wf_offer(e, id, packet_id, packet->channel, time_ps);
+}
+
+static void ask_later(struct wf_engine *e, uint32_t packet_id, uint64_t time_ps)
+{
+	wf_packet(e, packet_id)->request_ps = time_ps;
+	wf_post(&e->cal, WF_EV_HEAD, time_ps, packet_id);
+}
+
+static void choose_later(struct wf_engine *e, uint32_t packet_id)
+{
+	const struct wf_packet *packet = wf_packet(e, packet_id);
+	uint32_t port_id = packet->channel >> e->vc_shift;
+	uint64_t flit_ps = e->outputs[port_id].link->flit_ps;
+
+	ask_later(e, packet_id, packet->request_ps + flit_ps);
+}
+
+/* Returns whether the packet now has a port to ask. */
+static bool decide(struct wf_engine *e, uint32_t packet_id)
+{
+	struct wf_packet *packet = wf_packet(e, packet_id);
+	uint32_t node = e->outputs[packet->channel >> e->vc_shift].peer_node;
+
+	if (packet->multicast) {
+		wf_multicast_fork(e, packet_id, node);
+		e->undecided[node]--;
+		return false;
+	}
+	if (!wf_choose_hop(e, packet, node)) {
+		choose_later(e, packet_id);
+		return false;
+	}
+	e->undecided[node]--;
+	return true;
+}
+
+static inline void serve_head(struct wf_engine *e, uint32_t packet_id)
+{
+	struct wf_packet *packet = wf_packet(e, packet_id);
+	struct wf_output *port;
+	uint32_t vcs;
+
+	if (packet->port == WF_NONE && !decide(e, packet_id))
+		return;
+	if (wf_moves_whole(e, packet)) {
+		uint64_t gapless_ps = wf_gapless_ps(e, packet, packet->port);
+
+		if (unlikely(gapless_ps > packet->request_ps)) {
+			ask_later(e, packet_id, gapless_ps);
+			return;
+		}
+	}
+
+	/* With no other head about, there is nobody to weigh it against. */
+	port = &e->outputs[packet->port];
+	vcs = packet->vc_mask & ~port->held;
+	if (vcs && port->expected == 1 && !e->undecided[port->node]) {
+		unsigned int vc = preferred_vc(e, packet, vcs);
+		uint32_t id = wf_channel_id(e, packet->port, vc);
+
+		if (e->channels[id].ready_ps <= packet->request_ps) {
+			give_vc(e, packet_id, vc, packet->request_ps);
+			return;
+		}
+	}
+	packet->next_waiter = port->waiters;
+	port->waiters = packet_id;
+	wf_post_if(&e->cal, vcs, WF_EV_ALLOCATE, e->cal.tick_ps, packet->port,
+		   0);
+}
+
+void wf_serve_heads(struct wf_engine *e, const struct wf_event *event,
+		    const struct wf_event *end)
+{
+	for (; event < end; event++)
+		serve_head(e, event->id);
+}
+
+/* The first time at which a head can have a VC, and its claim to that VC. */
+struct bid {
+	uint64_t time_ps;
+	uint64_t rank; /* the VC, and then the head's turn for it */
+	uint32_t *link; /* to the head, in the list of waiters */
+};
+
+static struct bid make_bid(const struct wf_engine *e, uint32_t *link,
+			   uint32_t vcs)
+{
+	const struct wf_packet *packet = wf_packet(e, *link);
+	const struct wf_channel *channels =
+		&e->channels[wf_channel_id(e, packet->port, 0)];
+	struct bid bid = { .link = link };
+	unsigned int vc = preferred_vc(
+		e, packet, wf_earliest_vcs(channels, vcs, packet->request_ps));
+
+	bid.time_ps = max(channels[vc].ready_ps, packet->request_ps);
+	bid.rank = (uint64_t)vc << 32 |
+		   (uint32_t)(packet->channel - channels[vc].holder - 1);
+	return bid;
+}
+
+/* Only an escape channel may be waited for, so the others choose again. */
+static void turn_away(struct wf_engine *e, struct wf_output *port)
+{
+	uint32_t *link = &port->waiters;
+
+	while (*link) {
+		uint32_t packet_id = *link;
+		struct wf_packet *packet = wf_packet(e, packet_id);
+
+		if (!wf_needs_escape(e, packet->port, packet->state)) {
+			link = &packet->next_waiter;
+			continue;
+		}
+		*link = packet->next_waiter;
+		unexpect(port);
+		e->undecided[port->node]++;
+		packet->port = WF_NONE;
+		packet->state = packet->asked_state;
+		choose_later(e, packet_id);
+	}
+}
+
+static void allocate(struct wf_engine *e, uint32_t port_id)
+{
+	struct wf_output *port = &e->outputs[port_id];
+
+	while (port->waiters && port->held != e->all_vcs) {
+		struct bid best = { .time_ps = WF_NEVER };
+		uint32_t *link, packet_id;
+
+		for (link = &port->waiters; *link;
+		     link = &wf_packet(e, *link)->next_waiter) {
+			uint32_t vcs = wf_packet(e, *link)->vc_mask &
+				       ~port->held;
+			struct bid bid;
+
+			if (!vcs)
+				continue;
+			bid = make_bid(e, link, vcs);
+			if (bid.time_ps < best.time_ps ||
+			    (bid.time_ps == best.time_ps &&
+			     bid.rank < best.rank))
+				best = bid;
+		}
+		if (!best.link)
+			break;
+		if (best.time_ps >= wf_tick_end_ps(&e->cal)) {
+			wf_post(&e->cal, WF_EV_ALLOCATE, best.time_ps, port_id);
+			break;
+		}
+		packet_id = *best.link;
+		*best.link = wf_packet(e, packet_id)->next_waiter;
+		give_vc(e, packet_id, best.rank >> 32, best.time_ps);
+	}
+	if (unlikely(e->has_escape))
+		turn_away(e, port);
+}
+
+void wf_serve_allocations(struct wf_engine *e, const struct wf_event *event,
+			  const struct wf_event *end)
+{
+	for (; event < end; event++)
+		allocate(e, event->id);
+}

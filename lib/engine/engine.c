@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+/* An engine's life and its clock. switch.c explains how it works. */
+#include <stdlib.h>
+
+#include "engine/state.h"
+
+static unsigned int log2_floor(uint64_t n)
+{
+	return 63 - __builtin_clzll(n);
+}
+
+static void reset_port(struct wf_engine *e, uint32_t id)
+{
+	const struct wf_topo *topo = e->topo;
+	struct wf_output *port = &e->outputs[id];
+	unsigned int vc;
+
+	*port = (struct wf_output){
+		.rival_ps = WF_NEVER,
+		.node = id == e->bin ? wf_nr_nodes(topo) : topo->ports[id].node,
+		.peer_node = WF_NONE,
+		.last_vc = WF_MAX_VCS - 1,
+		.dead = id != e->bin && !wf_port_is_live(topo, id),
+	};
+	if (id != e->bin && topo->ports[id].peer != WF_NONE) {
+		port->peer_node = wf_peer_node(topo, id);
+		port->peer_first_port = topo->first_port[port->peer_node];
+	}
+	for (vc = 0; vc < BIT(e->vc_shift); vc++)
+		e->channels[wf_channel_id(e, id, vc)] = (struct wf_channel){
+			.credits = e->params->buffer_flits,
+			.feed = e->nothing,
+			.holder = WF_NONE,
+			.out = e->nothing,
+			.last_out = WF_NONE,
+		};
+}
+
+/* Makes an empty fabric out of the topology as it now is. */
+int wf_engine_reset(struct wf_engine *e, const struct wf_routing *routing,
+		    struct wf_error *err)
+{
+	uint32_t i;
+	int ret;
+
+	e->routing = routing;
+	e->max_switches =
+		min((uint64_t)e->topo->nr_switches * routing->nr_states,
+		    (uint64_t)WF_MAX_SWITCHES_CROSSED);
+	e->has_escape = false;
+	for (i = 0; i < routing->nr_states; i++)
+		e->has_escape |= routing->states[i].needs_escape;
+
+	free(e->extras);
+	e->extras = NULL;
+	if (e->count_stalls || (routing->adaptive && !e->cut_through)) {
+		e->extras = calloc(e->plenty + 1, sizeof(*e->extras));
+		if (!e->extras)
+			return wf_no_memory(err);
+	}
+	for (i = 0; i <= e->bin; i++)
+		reset_port(e, i);
+	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
+	ret = wf_links_build(e, err);
+	if (ret)
+		return ret;
+	wf_calendar_reset(&e->cal,
+			  min(log2_floor(e->links[0].flit_ps),
+			      WF_MAX_TICK_SHIFT),
+			  e->now_ps);
+	return 0;
+}
+
+static int allocate_state(struct wf_engine *e, struct wf_error *err)
+{
+	const struct wf_topo *topo = e->topo;
+	uint64_t nr_channels = (topo->nr_ports + 1ULL) << e->vc_shift;
+
+	if (nr_channels >= BIT(31))
+		return wf_no_memory(err);
+	e->bin = topo->nr_ports;
+	e->nothing = nr_channels;
+	e->plenty = nr_channels + 1;
+	e->outputs = wf_alloc_lines(e->bin + 1, sizeof(*e->outputs));
+	e->channels = wf_alloc_lines(e->plenty + 1, sizeof(*e->channels));
+	e->undecided = calloc(wf_nr_nodes(topo) + 1, sizeof(*e->undecided));
+	e->counters = calloc(e->bin + 1, sizeof(*e->counters));
+	e->hosts = calloc(topo->nr_hosts, sizeof(*e->hosts));
+	e->sources = calloc(topo->first_port[topo->nr_hosts] + 1,
+			    sizeof(*e->sources) << e->source_shift);
+	if (!e->outputs || !e->channels || !e->undecided || !e->counters ||
+	    !e->hosts || !e->sources)
+		return wf_no_memory(err);
+	/* Any switch may turn to the bin at any time. */
+	e->undecided[wf_nr_nodes(topo)] = 1;
+	return 0;
+}
+
+int wf_engine_new(struct wf_engine **engine, const struct wf_routing *routing,
+		  const struct wf_engine_ops *ops, void *ctx,
+		  struct wf_error *err)
+{
+	const struct wf_params *params = routing->params;
+	struct wf_engine *e = wf_alloc_lines(1, sizeof(*e));
+	int ret;
+
+	if (!e)
+		return wf_no_memory(err);
+	e->topo = routing->topo;
+	e->params = params;
+	e->ops = *ops;
+	e->ctx = ctx;
+	e->vc_shift = log2_floor(2 * params->vcs - 1);
+	e->source_shift = wf_has_private_vcs(e) ? e->vc_shift : 0;
+	e->all_vcs = (1ULL << params->vcs) - 1;
+	e->head_delay_ps = params->route_ps + params->vc_alloc_ps;
+	e->cut_through = params->switching == WF_CUT_THROUGH;
+	e->count_stalls = ops->flags & WF_ENGINE_COUNT_STALLS;
+
+	ret = allocate_state(e, err) ?: wf_engine_reset(e, routing, err);
+	if (ret) {
+		wf_engine_del(e);
+		return ret;
+	}
+	*engine = e;
+	return 0;
+}
+
+void wf_engine_del(struct wf_engine *e)
+{
+	if (!e)
+		return;
+	while (e->nr_groups)
+		free(e->groups[--e->nr_groups].port_ids);
+	free(e->groups);
+	free(e->multicast_packets);
+	wf_map_uninit(&e->copies);
+	wf_map_uninit(&e->flows);
+	wf_map_uninit(&e->pairs);
+	free(e->shares.items);
+	free(e->transfers.items);
+	free(e->packets.items);
+	wf_calendar_uninit(&e->cal);
+	free(e->links);
+	free(e->extras);
+	free(e->sources);
+	free(e->hosts);
+	free(e->counters);
+	free(e->undecided);
+	free(e->channels);
+	free(e->outputs);
+	free(e);
+}
+
+int wf_engine_inject(struct wf_engine *e, const struct wf_message *msg)
+{
+	uint32_t id = wf_pool_get(&e->transfers, sizeof(struct wf_transfer));
+	uint64_t flits = wf_message_flits(e->params, msg->bytes);
+	struct wf_transfer *transfer;
+
+	if (!id)
+		return -ENOMEM;
+	transfer = wf_transfer(e, id);
+	*transfer = (struct wf_transfer){
+		.msg = *msg,
+		.serial = e->nr_injected++,
+		.unassigned_flits = flits,
+		.unsent_flits = e->ops.sent ? flits : 0,
+		.missing_flits = flits * wf_nr_receivers(e, msg),
+	};
+	transfer->msg.time_ps = max(msg->time_ps, e->now_ps);
+	wf_host_add(e, id);
+	return e->cal.failed ? -ENOMEM : 0;
+}
+
+uint64_t wf_engine_next_ps(const struct wf_engine *e)
+{
+	uint64_t tick_ps = wf_calendar_next_ps(&e->cal);
+
+	return tick_ps == WF_NEVER ? WF_NEVER :
+				     tick_ps + wf_tick_length_ps(&e->cal);
+}
+
+int wf_engine_advance(struct wf_engine *e, uint64_t until_ps)
+{
+	uint64_t end_ps;
+
+	while (!e->cal.failed && (end_ps = wf_engine_next_ps(e)) != WF_NEVER &&
+	       end_ps <= until_ps) {
+		wf_calendar_seek(&e->cal, end_ps - 1);
+		e->now_ps = end_ps;
+		wf_serve_tick(e);
+	}
+	if (e->cal.failed)
+		return -ENOMEM;
+	if (until_ps != WF_NEVER)
+		e->now_ps = max(e->now_ps, until_ps);
+	wf_calendar_seek(&e->cal, e->now_ps);
+	return 0;
+}
+
+uint64_t wf_engine_in_flight(const struct wf_engine *e)
+{
+	return e->transfers.nr_taken;
+}
+
+struct wf_port_counters wf_engine_port_counters(const struct wf_engine *e,
+						uint32_t port_id)
+{
+	struct wf_port_counters counters = e->counters[port_id];
+	const struct wf_output *port = &e->outputs[port_id];
+	uint64_t flit_ps = port->link->flit_ps;
+	uint64_t flits = port->flits -
+			 wf_flits_ahead(port->free_ps, e->cal.tick_ps, flit_ps);
+
+	counters.flits += flits;
+	counters.busy_ps += flits * flit_ps;
+	return counters;
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Multicast along a tree of ports. A multicast packet fits in one buffer and
+ * always moves whole. At a switch it stays in its buffer while a copy for each
+ * branch goes its own way, so no branch ever waits for another.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "engine/state.h"
+
+static const struct wf_group *group_of(const struct wf_engine *e,
+				       uint32_t message)
+{
+	return &e->groups[wf_transfer(e, message)->msg.group - 1];
+}
+
+/* Where the ports of @node begin, if the group has any. */
+static uint32_t first_branch(const struct wf_topo *topo,
+			     const struct wf_group *group, uint32_t node)
+{
+	uint32_t low = 0, high = group->nr_ports;
+
+	while (low < high) {
+		uint32_t middle = (low + high) / 2;
+
+		if (group->port_ids[middle] < topo->first_port[node])
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+static int by_id(const void *a, const void *b)
+{
+	uint32_t x = *(const uint32_t *)a, y = *(const uint32_t *)b;
+
+	return (x > y) - (x < y);
+}
+
+/* Walks down from the source; @queue has room for every port of the group. */
+static int check_tree(const struct wf_topo *topo, struct wf_group *group,
+		      uint32_t *queue, bool *reached, struct wf_error *err)
+{
+	uint32_t head, nr = 1, i, end;
+
+	queue[0] = group->port_ids[0];
+	for (head = 0; head < nr; head++) {
+		uint32_t node = wf_peer_node(topo, queue[head]);
+
+		if (reached[node])
+			return wf_fail(err, EINVAL,
+				       "a multicast tree reaches %s twice",
+				       wf_node_name(topo, node).s);
+		reached[node] = true;
+		if (wf_is_host(topo, node)) {
+			group->nr_members++;
+			continue;
+		}
+		i = first_branch(topo, group, node);
+		end = first_branch(topo, group, node + 1);
+		if (i == end)
+			return wf_fail(err, EINVAL,
+				       "a multicast tree ends at switch %s",
+				       wf_node_name(topo, node).s);
+		while (i < end)
+			queue[nr++] = group->port_ids[i++];
+	}
+	if (nr < group->nr_ports)
+		return wf_fail(
+			err, EINVAL,
+			"a multicast tree has ports that its source does not reach");
+	return 0;
+}
+
+static int check_group(const struct wf_topo *topo, struct wf_group *group,
+		       struct wf_error *err)
+{
+	uint32_t *queue, i;
+	bool *reached;
+	int ret;
+
+	for (i = 0; i < group->nr_ports; i++)
+		if (group->port_ids[i] >= topo->nr_ports ||
+		    topo->ports[group->port_ids[i]].peer == WF_NONE)
+			return wf_fail(
+				err, EINVAL,
+				"port %u of a multicast tree has no cable",
+				group->port_ids[i]);
+	if (!group->nr_ports ||
+	    !wf_is_host(topo, topo->ports[group->port_ids[0]].node))
+		return wf_fail(err, EINVAL,
+			       "a multicast tree must start at a host's port");
+
+	queue = calloc(group->nr_ports, sizeof(*queue));
+	reached = calloc(wf_nr_nodes(topo), sizeof(*reached));
+	ret = queue && reached ? check_tree(topo, group, queue, reached, err) :
+				 wf_no_memory(err);
+	free(reached);
+	free(queue);
+	return ret;
+}
+
+int wf_engine_add_group(struct wf_engine *e, const uint32_t *port_ids,
+			uint32_t nr_ports, struct wf_error *err)
+{
+	struct wf_group group = { .nr_ports = nr_ports }, *groups;
+	int ret;
+
+	groups = reallocarray(e->groups, e->nr_groups + 1, sizeof(group));
+	if (!groups)
+		return wf_no_memory(err);
+	e->groups = groups;
+	if (!e->multicast_packets)
+		e->multicast_packets =
+			calloc(e->topo->nr_ports, sizeof(uint32_t));
+	group.port_ids = calloc(nr_ports + 1, sizeof(*port_ids));
+	if (!e->multicast_packets || !group.port_ids) {
+		free(group.port_ids);
+		return wf_no_memory(err);
+	}
+	memcpy(group.port_ids, port_ids, nr_ports * sizeof(*port_ids));
+	qsort(group.port_ids, nr_ports, sizeof(*port_ids), by_id);
+	ret = check_group(e->topo, &group, err);
+	if (ret) {
+		free(group.port_ids);
+		return ret;
+	}
+	groups[e->nr_groups++] = group;
+	return e->nr_groups;
+}
+
+bool wf_group_is_live(const struct wf_engine *e, const struct wf_message *msg)
+{
+	const struct wf_group *group = &e->groups[msg->group - 1];
+	uint32_t i;
+
+	for (i = 0; i < group->nr_ports; i++)
+		if (e->outputs[group->port_ids[i]].dead)
+			return false;
+	return true;
+}
+
+void wf_multicast_started(struct wf_engine *e, const struct wf_packet *packet)
+{
+	const struct wf_group *group = group_of(e, packet->message);
+	uint32_t i;
+
+	for (i = 0; i < group->nr_ports; i++)
+		e->multicast_packets[group->port_ids[i]]++;
+}
+
+void wf_multicast_fork(struct wf_engine *e, uint32_t id, uint32_t node)
+{
+	const struct wf_group *group = group_of(e, wf_packet(e, id)->message);
+	uint32_t i = first_branch(e->topo, group, node);
+	uint32_t end = first_branch(e->topo, group, node + 1);
+
+	wf_packet(e, id)->branches = end - i;
+	for (; i < end; i++) {
+		uint32_t copy_id =
+			wf_take(e, &e->packets, sizeof(struct wf_packet));
+		struct wf_packet *copy = wf_packet(e, copy_id);
+
+		if (!copy_id)
+			return;
+		*copy = *wf_packet(e, id);
+		copy->next = 0;
+		copy->vc_mask = wf_allowed_vcs(e, copy, group->port_ids[i], 0);
+		wf_expect(e, copy, group->port_ids[i], copy->request_ps);
+		wf_post(&e->cal, WF_EV_HEAD, copy->request_ps, copy_id);
+	}
+}
+
+/* One more packet of @message has reached @host. */
+void wf_multicast_copied(struct wf_engine *e, uint32_t message, uint32_t host,
+			 uint64_t time_ps)
+{
+	struct wf_message msg = wf_transfer(e, message)->msg;
+	uint32_t *packets = wf_lookup(e, &e->copies, message, host);
+
+	if (!packets || ++*packets * (uint64_t)wf_packet_flits(e, &msg) <
+				wf_message_flits(e->params, msg.bytes))
+		return;
+	wf_map_remove(&e->copies, message, host);
+	e->ops.copied(e->ctx, &msg, host, time_ps);
+}
+
+/* Drops the counts of members that got only part of a lost message. */
+void wf_multicast_forget(struct wf_engine *e, uint32_t message)
+{
+	const struct wf_group *group = group_of(e, message);
+	uint32_t i;
+
+	for (i = 0; i < group->nr_ports; i++) {
+		uint32_t node = e->outputs[group->port_ids[i]].peer_node;
+
+		if (wf_lookup(e, &e->copies, message, node))
+			wf_map_remove(&e->copies, message, node);
+	}
+}

@@ -1,0 +1,420 @@
+/* SPDX-License-Identifier: MIT */
+/* The engine's own state. The essay in switch.c explains how it is used. */
+#ifndef WF_STATE_H
+#define WF_STATE_H
+
+#include "base/units.h"
+#include "engine/calendar.h"
+#include "engine/engine.h"
+#include "engine/store.h"
+
+/* An event's count has 16 bits. */
+#define WF_MAX_RUN UINT16_MAX
+#define WF_PLENTY_OF_FLITS BIT(30)
+#define WF_MAX_SWITCHES_CROSSED (BIT(24) - 2)
+
+/* The timing of a port and its cable. Ports that are alike share one. */
+struct wf_link {
+	uint64_t flit_ps;
+	uint64_t flight_ps; /* from a flit's grant to its arrival */
+	uint64_t credit_ps; /* from its grant at the far end to its credit here */
+	/* What a flit sets off: its arrival, or from a host its own credit. */
+	uint64_t effect_ps;
+	uint32_t effect; /* enum wf_event_kind */
+	/* A run covers min_run + (unopposed time * flits_per_ps >> 32) flits. */
+	uint32_t flits_per_ps;
+	uint32_t min_run;
+	uint32_t shared_vcs; /* VCs that may stay ready after another's grant */
+	uint64_t from_host; /* as wide as this so that there is no padding */
+};
+
+/* A port's sending side. */
+struct wf_output {
+	uint64_t free_ps; /* when the last flit granted will have left */
+	uint64_t rival_ps; /* no expected head asks for a VC before this */
+	uint64_t flits;
+	const struct wf_link *link;
+	uint32_t ready; /* VCs with both a flit and a credit */
+	uint32_t held; /* VCs that a packet owns */
+	uint32_t expected; /* heads routed here that have no VC yet */
+	uint32_t waiters; /* a list of those that have asked for one */
+	uint32_t node;
+	uint32_t peer_node;
+	uint32_t peer_first_port;
+	uint8_t last_vc;
+	bool dead;
+};
+
+/* A VC of a port, and the buffer that it fills. */
+struct wf_channel {
+	/* The sender's side. */
+	uint64_t ready_ps; /* when it last got what it lacked, or is free */
+	int32_t credits;
+	uint32_t feed; /* the channel whose flits it counts on */
+	uint32_t holder; /* the channel that its last packet came from */
+	uint32_t packet;
+	uint16_t left; /* flits of that packet still to send */
+	bool fresh; /* its head is one of them */
+	bool whole; /* it moves in one grant */
+
+	/* The receiver's side. */
+	uint32_t link; /* an index, as in the sender's wf_output */
+	uint32_t flits; /* arrived and not granted; whole packets do not count */
+	uint32_t out; /* the channel that they feed */
+	uint32_t last_out;
+	uint32_t front, back; /* packets whose head is in and tail not out */
+	uint64_t vacated_ps; /* when the next of them may come to the front */
+};
+
+struct wf_packet {
+	uint32_t next; /* in the buffer that holds its tail */
+	uint32_t next_waiter;
+	uint64_t head_ps; /* when its head reaches the buffer */
+	uint64_t request_ps; /* when it asks for a VC */
+	struct wf_random rng;
+	union {
+		struct {
+			uint32_t dst;
+			uint32_t via;
+		};
+		uint32_t branches; /* a multicast's copies still in the switch */
+	};
+	uint32_t message;
+	uint32_t channel; /* where its head is */
+	uint32_t port; /* where that goes next; WF_NONE while undecided */
+	uint32_t vc_mask;
+	uint32_t switches : 24;
+	uint32_t asked_state : 8; /* @state before the choice of @port */
+	uint16_t flits;
+	uint8_t state;
+	bool multicast : 1;
+	bool severed : 1;
+};
+
+/* A message inside the engine. */
+struct wf_transfer {
+	uint32_t child, sibling; /* in its host's heap of future messages */
+	struct wf_message msg;
+	uint64_t serial;
+	uint64_t unassigned_flits; /* in no share and no packet */
+	uint64_t unsent_flits;
+	uint64_t missing_flits; /* summed over a multicast's members */
+	uint64_t sent_ps;
+	uint64_t done_ps;
+	uint32_t successor; /* the same pair's next message */
+	bool admitted;
+	bool ordered; /* it is in its pair's chain */
+	bool held_back; /* its predecessor has not been handed over */
+	bool complete;
+	bool lost;
+};
+
+/* The part of a message that one source queue sends. */
+struct wf_share {
+	uint32_t next;
+	uint32_t successor; /* round-robin: the next for the same destination */
+	uint32_t message;
+	uint64_t flits;
+};
+
+/* A queue that feeds a host's port, one packet at a time. */
+struct wf_source {
+	uint64_t free_ps;
+	uint64_t nr_packets;
+	uint32_t first, last;
+	uint32_t current; /* the share that gave the last packet */
+	bool busy; /* that packet's tail has not been granted */
+};
+
+struct wf_host {
+	uint32_t future; /* a pairing heap of messages not yet due */
+	uint32_t stripe; /* packets dealt out to its ports */
+};
+
+struct wf_group {
+	uint32_t *port_ids; /* sorted, so the source's is the first */
+	uint32_t nr_ports;
+	uint32_t nr_members;
+};
+
+/* What the common path has no need of, by channel. */
+struct wf_channel_extra {
+	uint64_t credits_end_ps; /* when the last credit of a run is really in */
+	uint64_t offered_ps; /* since when its next flit has been there */
+};
+
+struct wf_engine {
+	struct wf_calendar cal;
+	struct wf_output *outputs; /* by port id, and then the bin */
+	struct wf_channel *channels; /* by port id << vc_shift | VC */
+	struct wf_link *links;
+	uint32_t *undecided; /* by node: heads that have yet to choose a port */
+	struct wf_pool packets;
+	unsigned int vc_shift;
+	uint32_t all_vcs;
+	uint32_t bin; /* a port that swallows what cannot be delivered */
+	/* Two channels after the real ones spare the common path some tests. */
+	uint32_t nothing; /* has no flits and no credits */
+	uint32_t plenty; /* always has flits */
+	uint64_t head_delay_ps; /* route computation and VC allocation */
+	uint64_t lookahead_ps; /* from a head's grant to its next request */
+	uint32_t max_switches; /* a packet that crosses more is in a loop */
+	bool cut_through;
+	bool has_escape;
+	bool paused;
+
+	const struct wf_routing *routing;
+	const struct wf_topo *topo;
+	const struct wf_params *params;
+	struct wf_engine_ops ops;
+	void *ctx;
+	uint64_t now_ps;
+
+	struct wf_host *hosts;
+	struct wf_source *sources; /* by port id << source_shift | VC */
+	unsigned int source_shift;
+	struct wf_pool transfers;
+	struct wf_pool shares;
+	struct wf_map pairs; /* (src, dst): the last message */
+	struct wf_map flows; /* (source, dst): the last share */
+	uint64_t nr_injected;
+	uint64_t nr_notices; /* WF_EV_SENT and WF_EV_DONE to come */
+	uint64_t nr_purged;
+
+	struct wf_group *groups; /* by group - 1 */
+	uint32_t nr_groups;
+	uint32_t *multicast_packets;
+	struct wf_map copies; /* (message, member): packets received */
+
+	struct wf_channel_extra *extras; /* NULL unless one of them is needed */
+	struct wf_port_counters *counters; /* stalls, and totals at a resume */
+	bool count_stalls;
+};
+
+static inline struct wf_packet *wf_packet(const struct wf_engine *e,
+					  uint32_t id)
+{
+	return (struct wf_packet *)e->packets.items + id;
+}
+
+static inline struct wf_transfer *wf_transfer(const struct wf_engine *e,
+					      uint32_t id)
+{
+	return (struct wf_transfer *)e->transfers.items + id;
+}
+
+/* Returns 0, and fails the engine, without memory. */
+static inline uint32_t wf_take(struct wf_engine *e, struct wf_pool *pool,
+			       size_t item_bytes)
+{
+	uint32_t id = wf_pool_get(pool, item_bytes);
+
+	e->cal.failed |= !id;
+	return id;
+}
+
+static inline uint32_t *wf_lookup(struct wf_engine *e, struct wf_map *map,
+				  uint32_t a, uint32_t b)
+{
+	uint32_t *value = wf_map_at(map, a, b);
+
+	e->cal.failed |= !value;
+	return value;
+}
+
+static inline uint32_t wf_channel_id(const struct wf_engine *e,
+				     uint32_t port_id, unsigned int vc)
+{
+	return port_id << e->vc_shift | vc;
+}
+
+static inline unsigned int wf_channel_vc(const struct wf_engine *e, uint32_t id)
+{
+	return id & (BIT(e->vc_shift) - 1);
+}
+
+/* The first VC of @mask after @last, going round. */
+static inline unsigned int wf_next_vc(uint32_t mask, unsigned int last)
+{
+	uint64_t twice = (uint64_t)mask << 32 | mask;
+
+	return (__builtin_ctzll(twice >> (last + 1)) + last + 1) % 32;
+}
+
+#define wf_for_each_vc(vc, rest, mask)                                   \
+	for ((rest) = (mask); (rest) && ((vc) = __builtin_ctz(rest), 1); \
+	     (rest) &= (rest)-1)
+
+/* Those of a port's @vcs whose ready_ps comes first, from @from_ps on. */
+static inline uint32_t wf_earliest_vcs(const struct wf_channel *channels,
+				       uint32_t vcs, uint64_t from_ps)
+{
+	uint64_t first_ps = WF_NEVER;
+	uint32_t rest, first = 0;
+	unsigned int vc;
+
+	wf_for_each_vc(vc, rest, vcs) {
+		uint64_t time_ps = max(channels[vc].ready_ps, from_ps);
+
+		first &= -(uint32_t)(time_ps >= first_ps);
+		first |= (uint32_t)(time_ps <= first_ps) << vc;
+		first_ps = min(first_ps, time_ps);
+	}
+	return first;
+}
+
+static inline bool wf_moves_whole(const struct wf_engine *e,
+				  const struct wf_packet *packet)
+{
+	return e->cut_through | packet->multicast;
+}
+
+/* Without what is set aside for a packet that waits to move whole. */
+static inline int32_t wf_true_credits(const struct wf_channel *out)
+{
+	return out->credits + (out->fresh && out->whole ? out->left - 1 : 0);
+}
+
+static inline bool wf_link_to_host(const struct wf_link *link)
+{
+	return link->effect == WF_EV_CREDITS;
+}
+
+static inline bool wf_has_private_vcs(const struct wf_engine *e)
+{
+	return e->ops.flags & WF_ENGINE_PRIVATE_VCS;
+}
+
+static inline uint32_t wf_packet_flits(const struct wf_engine *e,
+				       const struct wf_message *msg)
+{
+	const struct wf_params *params = e->params;
+
+	return msg->group ? min(params->packet_flits, params->buffer_flits) :
+			    params->packet_flits;
+}
+
+/* Notes that a head will ask @port_id for a VC, not before @time_ps. */
+static inline void wf_expect(struct wf_engine *e, struct wf_packet *packet,
+			     uint32_t port_id, uint64_t time_ps)
+{
+	struct wf_output *port = &e->outputs[port_id];
+
+	packet->port = port_id;
+	port->expected++;
+	port->rival_ps = min(port->rival_ps, time_ps);
+}
+
+/*
+ * A packet that moves whole must not overtake its own flits, so it starts late
+ * on a cable that is faster than the one it came by.
+ */
+static inline uint64_t wf_gapless_ps(const struct wf_engine *e,
+				     const struct wf_packet *packet,
+				     uint32_t port_id)
+{
+	uint64_t in_ps = e->links[e->channels[packet->channel].link].flit_ps;
+	uint64_t out_ps = e->outputs[port_id].link->flit_ps;
+
+	if (!wf_moves_whole(e, packet) || in_ps <= out_ps)
+		return 0;
+	return packet->head_ps + (packet->flits - 1) * (in_ps - out_ps);
+}
+
+static inline uint32_t wf_allowed_vcs(const struct wf_engine *e,
+				      const struct wf_packet *packet,
+				      uint32_t port_id, unsigned int state)
+{
+	if (wf_has_private_vcs(e))
+		return BIT(wf_channel_vc(e, packet->channel));
+	return wf_link_to_host(e->outputs[port_id].link) ?
+		       e->all_vcs :
+		       e->routing->states[state].vc_mask;
+}
+
+/* A host takes whatever comes, so its cable is always safe to wait for. */
+static inline bool wf_needs_escape(const struct wf_engine *e, uint32_t port_id,
+				   unsigned int state)
+{
+	return e->routing->states[state].needs_escape &&
+	       !wf_link_to_host(e->outputs[port_id].link);
+}
+
+static inline uint32_t wf_heading_for(const struct wf_engine *e,
+				      const struct wf_packet *packet)
+{
+	return e->routing->states[packet->state].detour ? packet->via :
+							  packet->dst;
+}
+
+static inline uint32_t wf_nr_receivers(const struct wf_engine *e,
+				       const struct wf_message *msg)
+{
+	return msg->group ? e->groups[msg->group - 1].nr_members : 1;
+}
+
+/* Of a run that ends at @end_ps, the flits that start at @time_ps or later. */
+static inline uint64_t wf_flits_ahead(uint64_t end_ps, uint64_t time_ps,
+				      uint64_t flit_ps)
+{
+	return end_ps >= time_ps + flit_ps ? (end_ps - time_ps) / flit_ps : 0;
+}
+
+/* engine.c */
+int wf_engine_reset(struct wf_engine *e, const struct wf_routing *routing,
+		    struct wf_error *err);
+
+/* link.c */
+int wf_links_build(struct wf_engine *e, struct wf_error *err);
+
+/* switch.c */
+void wf_serve_tick(struct wf_engine *e);
+void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
+	      uint32_t feed, uint64_t time_ps);
+
+/* allocate.c */
+void wf_head_coming(struct wf_engine *e, uint32_t id, uint64_t time_ps);
+void wf_buffer_leave(struct wf_engine *e, uint32_t id, uint64_t tail_ps,
+		     uint64_t end_ps);
+void wf_serve_heads(struct wf_engine *e, const struct wf_event *event,
+		    const struct wf_event *end);
+void wf_serve_allocations(struct wf_engine *e, const struct wf_event *event,
+			  const struct wf_event *end);
+
+/* choose.c */
+bool wf_choose_hop(struct wf_engine *e, struct wf_packet *packet,
+		   uint32_t node);
+void wf_choose_first_hop(struct wf_engine *e, struct wf_packet *packet,
+			 uint32_t port_id, uint64_t turn);
+unsigned int wf_first_ports(const struct wf_engine *e,
+			    const struct wf_message *msg, uint32_t *port_ids);
+
+/* source.c */
+void wf_serve_hosts(struct wf_engine *e, const struct wf_event *event,
+		    const struct wf_event *end);
+void wf_host_add(struct wf_engine *e, uint32_t message);
+void wf_source_head_left(struct wf_engine *e, uint32_t channel);
+void wf_source_tail_left(struct wf_engine *e, uint32_t channel);
+void wf_sources_recall(struct wf_engine *e);
+
+/* deliver.c */
+void wf_join_pair(struct wf_engine *e, uint32_t message);
+void wf_lose_flits(struct wf_engine *e, uint32_t message, uint64_t flits);
+void wf_packet_sent(struct wf_engine *e, const struct wf_packet *packet,
+		    uint64_t time_ps);
+void wf_packet_arrived(struct wf_engine *e, uint32_t id, uint32_t node,
+		       uint64_t time_ps);
+void wf_serve_sent(struct wf_engine *e, const struct wf_event *event,
+		   const struct wf_event *end);
+void wf_serve_done(struct wf_engine *e, const struct wf_event *event,
+		   const struct wf_event *end);
+
+/* multicast.c */
+bool wf_group_is_live(const struct wf_engine *e, const struct wf_message *msg);
+void wf_multicast_started(struct wf_engine *e, const struct wf_packet *packet);
+void wf_multicast_fork(struct wf_engine *e, uint32_t id, uint32_t node);
+void wf_multicast_copied(struct wf_engine *e, uint32_t message, uint32_t host,
+			 uint64_t time_ps);
+void wf_multicast_forget(struct wf_engine *e, uint32_t message);
+
+#endif

@@ -1,0 +1,331 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The switch pipeline
+ * ===================
+ *
+ * The model. A channel is one VC of one direction of a cable, together with
+ * the buffer at its far end. A head at the front of a buffer spends the route
+ * and VC allocation delays there, and then asks an output port for a channel,
+ * which it holds until its tail has gone (allocate.c). A channel is ready when
+ * it has a flit to send and a credit. Whenever a port's cable is free, the port
+ * grants it to the next ready channel in turn. A grant has two effects, each a
+ * fixed time later (link.c): the flit arrives in the next buffer, and a credit
+ * for the one that it left arrives at the previous port. A host's port is an
+ * ordinary output fed by a queue (source.c), and a host that receives returns
+ * each credit at once. docs/engine.md has the formulas.
+ *
+ * Ticks. Times are whole picoseconds, but events are not sorted. Time is cut
+ * into ticks no longer than the shortest flit, and nothing that a grant sets
+ * off comes sooner than one flit time after it. So within a tick:
+ *
+ *  - a port grants at most once, and a channel gets at most one event of flits
+ *    and one of credits;
+ *  - no port affects another, and ports can be served in any order;
+ *  - the order that matters is by kind: heads get channels, then flits and
+ *    credits arrive, then ports grant. Each step leaves the exact time at which
+ *    it made a channel ready, and the grant goes by those times.
+ *
+ * Each kind is thus a short loop over an array, with next to no branches that
+ * depend on the traffic. Only whole ticks are served, which is why the size of
+ * the caller's steps cannot matter.
+ *
+ * Runs. One grant covers a run of flits if stepping would give the same: they
+ * and their credits are there, no other channel of the port is held, and no
+ * other head can ask for the port before the last of them starts. That last is
+ * known since a head is routed when it is granted upstream, and marks its next
+ * port (rival_ps). Heads not yet granted upstream are at least lookahead_ps
+ * away.
+ *
+ * A run's flits all count as arrived when the first one does, and so do its
+ * credits. That cannot be told from the truth by a port that is no faster than
+ * the run: it would not get to the n-th before that had come. Where the next or
+ * the previous cable may be faster, link.c allows no runs.
+ *
+ * Cut-through is the same machine with one grant for the whole packet. The
+ * channel's credits are lowered beforehand by all but one of the packet's
+ * flits, so "has a credit" means "has room for it". The packet's credits go
+ * back together, when its tail leaves. Multicast always moves so.
+ *
+ * Invariants, between ticks:
+ *
+ *  - a VC's bit is in port->ready exactly when its channel has credits > 0 and
+ *    its feed has flits > 0;
+ *  - a port has one WF_EV_GRANT to come exactly when port->ready is not 0;
+ *  - a channel's credits, its flits and the events on their way to it add up
+ *    to the size of its buffer;
+ *  - the packet at the front of a buffer has a WF_EV_HEAD to come, or is among
+ *    a port's waiters, or holds a channel.
+ */
+#include "engine/state.h"
+
+/* A grant that needs more than the common path gives it. */
+struct grant {
+	uint32_t channel;
+	uint32_t offset_ps;
+};
+
+static inline void make_ready(struct wf_engine *e, uint32_t id)
+{
+	uint32_t port_id = id >> e->vc_shift;
+	struct wf_output *port = &e->outputs[port_id];
+	uint32_t was_ready = port->ready;
+
+	port->ready = was_ready | BIT(wf_channel_vc(e, id));
+	wf_post_if(&e->cal, !was_ready, WF_EV_GRANT,
+		   max(port->free_ps, e->cal.tick_ps), port_id, 0);
+}
+
+/* Gives channel @id a packet to send, with the flits that @feed counts. */
+void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
+	      uint32_t feed, uint64_t time_ps)
+{
+	const struct wf_packet *packet = wf_packet(e, packet_id);
+	struct wf_channel *out = &e->channels[id];
+
+	out->packet = packet_id;
+	out->left = packet->flits;
+	out->fresh = true;
+	out->whole = wf_moves_whole(e, packet);
+	out->ready_ps = time_ps;
+	if (out->whole) {
+		out->credits -= packet->flits - 1;
+		feed = e->plenty;
+	}
+	out->feed = feed;
+	e->channels[feed].out = id;
+	if (unlikely(e->count_stalls))
+		e->extras[id].offered_ps = time_ps;
+	if (out->credits > 0 && e->channels[feed].flits)
+		make_ready(e, id);
+}
+
+static void serve_flits(struct wf_engine *e, const struct wf_event *event,
+			const struct wf_event *end)
+{
+	struct wf_channel *channels = e->channels;
+	uint32_t readied[WF_CHUNK_EVENTS + 1];
+	uint64_t tick_ps = e->cal.tick_ps;
+	size_t n = 0, i;
+
+	for (; event < end; event++) {
+		struct wf_channel *in = &channels[event->id];
+		struct wf_channel *out = &channels[in->out];
+		bool was_empty = !in->flits;
+		uint64_t time_ps = (tick_ps + event->offset_ps) &
+				   -(uint64_t)was_empty;
+
+		in->flits += event->count;
+		out->ready_ps = max(out->ready_ps, time_ps);
+		readied[n] = in->out;
+		n += was_empty & (out->credits > 0);
+		if (unlikely(e->count_stalls))
+			e->extras[in->out].offered_ps =
+				max(e->extras[in->out].offered_ps, time_ps);
+	}
+	for (i = 0; i < n; i++)
+		make_ready(e, readied[i]);
+}
+
+static void serve_credits(struct wf_engine *e, const struct wf_event *event,
+			  const struct wf_event *end)
+{
+	struct wf_channel *channels = e->channels;
+	struct wf_channel_extra *extras = e->extras;
+	uint32_t readied[WF_CHUNK_EVENTS + 1];
+	uint64_t tick_ps = e->cal.tick_ps;
+	size_t n = 0, i;
+
+	for (; event < end; event++) {
+		struct wf_channel *out = &channels[event->id];
+		uint64_t time_ps = tick_ps + event->offset_ps;
+		int32_t credits = out->credits + event->count;
+		bool relieved = (out->credits <= 0) & (credits > 0);
+
+		out->credits = credits;
+		out->ready_ps =
+			max(out->ready_ps, time_ps & -(uint64_t)relieved);
+		readied[n] = event->id;
+		n += relieved & (channels[out->feed].flits > 0);
+		if (unlikely(extras))
+			extras[event->id].credits_end_ps =
+				time_ps +
+				event->count * e->links[out->link].flit_ps;
+	}
+	for (i = 0; i < n; i++)
+		make_ready(e, readied[i]);
+}
+
+/* How many flits in a row the port could send from @time_ps, unopposed. */
+static inline uint32_t unopposed_flits(const struct wf_engine *e,
+				       const struct wf_output *port,
+				       uint64_t time_ps)
+{
+	uint64_t until_ps =
+		min(e->cal.tick_ps + e->lookahead_ps, port->rival_ps);
+	uint64_t span_ps = max(until_ps, time_ps + 1) - (time_ps + 1);
+	bool alone =
+		!((port->held & (port->held - 1)) | e->undecided[port->node]);
+
+	span_ps &= -(uint64_t)alone;
+	return port->link->min_run + (span_ps * port->link->flits_per_ps >> 32);
+}
+
+static void count_stalls(struct wf_engine *e, uint32_t id, uint64_t time_ps)
+{
+	struct wf_port_counters *counters = &e->counters[id >> e->vc_shift];
+	uint64_t offered_ps = e->extras[id].offered_ps;
+	uint64_t ready_ps = max(offered_ps, e->channels[id].ready_ps);
+
+	counters->credit_stall_ps += ready_ps - offered_ps;
+	counters->link_stall_ps += time_ps - ready_ps;
+	e->extras[id].offered_ps = e->outputs[id >> e->vc_shift].free_ps;
+}
+
+static void head_granted(struct wf_engine *e, uint32_t id, uint64_t time_ps)
+{
+	const struct wf_output *port = &e->outputs[id >> e->vc_shift];
+	struct wf_packet *packet = wf_packet(e, e->channels[id].packet);
+
+	if (port->link->from_host)
+		wf_source_head_left(e, id);
+	if (unlikely(packet->multicast))
+		e->multicast_packets[id >> e->vc_shift]--;
+	if (unlikely(port->dead))
+		packet->severed = true;
+	if (!wf_link_to_host(port->link))
+		wf_head_coming(e, id, time_ps + port->link->flight_ps);
+}
+
+static void tail_granted(struct wf_engine *e, uint32_t id)
+{
+	uint32_t port_id = id >> e->vc_shift;
+	struct wf_output *port = &e->outputs[port_id];
+	const struct wf_link *link = port->link;
+	struct wf_channel *out = &e->channels[id];
+	uint64_t tail_ps = port->free_ps - link->flit_ps;
+
+	out->feed = e->nothing;
+	if (link->from_host) {
+		wf_source_tail_left(e, id);
+	} else {
+		/* Allocation is timed by its end, so that is when this counts. */
+		out->ready_ps = port->free_ps + e->params->vc_alloc_ps;
+		port->held &= ~BIT(wf_channel_vc(e, id));
+		if (port->waiters)
+			wf_post(&e->cal, WF_EV_ALLOCATE, out->ready_ps,
+				port_id);
+		wf_buffer_leave(e, id, tail_ps, port->free_ps);
+	}
+	if (wf_link_to_host(link)) {
+		if (out->whole)
+			wf_post_if(&e->cal, true, WF_EV_CREDITS,
+				   tail_ps + link->effect_ps, id,
+				   wf_packet(e, out->packet)->flits);
+		wf_packet_arrived(e, out->packet, port->peer_node,
+				  tail_ps + link->flight_ps);
+	}
+}
+
+static void serve_grants(struct wf_engine *e, const struct wf_event *event,
+			 const struct wf_event *end)
+{
+	struct grant heads[WF_CHUNK_EVENTS + 1];
+	uint32_t tails[WF_CHUNK_EVENTS + 1];
+	size_t nr_heads = 0, nr_tails = 0, i;
+
+	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
+	for (; event < end; event++) {
+		struct wf_output *port = &e->outputs[event->id];
+		const struct wf_link *link = port->link;
+		uint32_t first = wf_channel_id(e, event->id, 0);
+		uint32_t ready = port->ready, flits, id;
+		unsigned int vc = wf_next_vc(ready, port->last_vc);
+		struct wf_channel *out = &e->channels[first + vc];
+		uint64_t time_ps;
+		bool more = false;
+
+		/* On an idle cable, turn counts only among the first to come. */
+		if (unlikely((out->ready_ps > port->free_ps) &
+			     ((ready & (ready - 1)) != 0))) {
+			vc = wf_next_vc(wf_earliest_vcs(&e->channels[first],
+							ready, port->free_ps),
+					port->last_vc);
+			out = &e->channels[first + vc];
+		}
+		id = first + vc;
+		time_ps = max(out->ready_ps, port->free_ps);
+
+		if (out->whole) {
+			flits = out->left;
+			out->credits--;
+		} else {
+			struct wf_channel *in = &e->channels[out->feed];
+			uint32_t can = min(in->flits, (uint32_t)out->credits);
+
+			can = min(can, (uint32_t)out->left);
+			flits = unopposed_flits(e, port, time_ps);
+			flits = min(flits, can);
+			more = flits < can;
+			in->flits -= flits;
+			out->credits -= flits;
+			wf_post_if(&e->cal, true, link->effect,
+				   time_ps + link->effect_ps, id, flits);
+			wf_post_if(&e->cal, !link->from_host, WF_EV_CREDITS,
+				   time_ps + e->links[in->link].credit_ps,
+				   out->feed, flits);
+		}
+
+		out->left -= flits;
+		port->flits += flits;
+		port->free_ps = time_ps + flits * link->flit_ps;
+		port->last_vc = vc;
+		ready = (ready & link->shared_vcs & ~BIT(vc)) | (uint32_t)more
+									<< vc;
+		port->ready = ready;
+		wf_post_if(&e->cal, ready, WF_EV_GRANT, port->free_ps,
+			   event->id, 0);
+		if (unlikely(e->count_stalls))
+			count_stalls(e, id, time_ps);
+
+		heads[nr_heads] =
+			(struct grant){ id, time_ps - e->cal.tick_ps };
+		nr_heads += out->fresh;
+		out->fresh = false;
+		tails[nr_tails] = id;
+		nr_tails += !out->left;
+	}
+	for (i = 0; i < nr_heads; i++)
+		head_granted(e, heads[i].channel,
+			     e->cal.tick_ps + heads[i].offset_ps);
+	for (i = 0; i < nr_tails; i++)
+		tail_granted(e, tails[i]);
+}
+
+static inline void serve(struct wf_engine *e, struct wf_event **list,
+			 void (*serve_chunk)(struct wf_engine *e,
+					     const struct wf_event *event,
+					     const struct wf_event *end))
+{
+	while (*list) {
+		struct wf_event *end = wf_chunk_pop(list);
+
+		serve_chunk(e, wf_chunk_of(end)->events, end);
+		wf_chunk_push(&e->cal.free_end, end);
+	}
+}
+
+void wf_serve_tick(struct wf_engine *e)
+{
+	struct wf_event **lists =
+		e->cal.slots[wf_slot_index(&e->cal, e->cal.tick_ps)].ends;
+
+	serve(e, &lists[WF_EV_HOST], wf_serve_hosts);
+	serve(e, &lists[WF_EV_HEAD], wf_serve_heads);
+	serve(e, &lists[WF_EV_ALLOCATE], wf_serve_allocations);
+	serve(e, &lists[WF_EV_FLITS], serve_flits);
+	serve(e, &lists[WF_EV_CREDITS], serve_credits);
+	serve(e, &lists[WF_EV_GRANT], serve_grants);
+	serve(e, &lists[WF_EV_SENT], wf_serve_sent);
+	serve(e, &lists[WF_EV_DONE], wf_serve_done);
+	wf_calendar_end_tick(&e->cal);
+}
