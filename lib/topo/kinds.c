@@ -3,9 +3,11 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "topo/grid.h"
+#include "topo/import/import.h"
 #include "topo/tree.h"
 
 static const struct wf_topo_kind *const kinds[] = {
@@ -80,6 +82,8 @@ static int fill(struct wf_topo *topo, const char *spec,
 {
 	int ret;
 
+	if (!find_kind(spec) && (!strcmp(spec, "-") || !access(spec, F_OK)))
+		return wf_topo_import(topo, spec, options, params, err);
 	ret = generate(topo, spec, options, params, err);
 	if (ret)
 		wf_error_prefix(err, "topology '%s'", spec);

@@ -58,6 +58,16 @@ void config_from_args(struct wf_config *config, const struct args *args)
 	}
 }
 
+static void print_warnings(const struct wf_topo *topo)
+{
+	const char *line, *end;
+
+	for (line = topo->warnings; line && *line; line = end + 1) {
+		end = strchr(line, '\n');
+		notice("%.*s", (int)(end - line), line);
+	}
+}
+
 struct wf_fabric *fabric_from_args(const struct args *args)
 {
 	struct wf_fabric *fabric;
@@ -67,6 +77,7 @@ struct wf_fabric *fabric_from_args(const struct args *args)
 	config_from_args(&config, args);
 	must(wf_fabric_new(&fabric, &config, &err), &err);
 	wf_config_uninit(&config);
+	print_warnings(fabric->topo);
 	return fabric;
 }
 

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_CLUSTER_H
+#define WF_CLUSTER_H
+
+#include "topo/import/draft.h"
+
+/* One of SimGrid's <cluster> elements, whose hosts are already in the draft. */
+struct wf_cluster {
+	struct wf_draft *draft;
+	const char *id;
+	uint32_t first_host;
+	uint32_t nr_hosts;
+	struct wf_draft_cable link; /* the figures of each */
+};
+
+/* Adds the switches and cables. The last switch is at the top, if any is. */
+int wf_cluster_wire(const struct wf_cluster *cluster, const char *topology,
+		    const char *parameters, struct wf_error *err);
+
+#endif

@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: MIT
+/* Graphviz's DOT, as cgraph reads it. Its parser is not for several threads. */
+#include <cgraph.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "base/units.h"
+#include "base/util.h"
+#include "topo/import/steps.h"
+
+/* Sites have their own words for these; the first that is set counts. */
+static const char *const role_keys[] = { "role", "function", "type", "kind",
+					 NULL };
+static const char *const guid_keys[] = { "guid", NULL };
+static const char *const rate_keys[] = { "rate", "bandwidth", "bw", "speed",
+					 NULL };
+static const char *const delay_keys[] = { "delay", "latency", "lat", NULL };
+
+static const char *attribute(void *object, const char *const *keys)
+{
+	int kind = agobjkind(object) == AGNODE ? AGNODE : AGEDGE;
+	Agsym_t *symbol;
+
+	for (; *keys; keys++)
+		for (symbol = NULL;
+		     (symbol = agnxtattr(agroot(object), kind, symbol));)
+			if (!strcasecmp(symbol->name, *keys) &&
+			    *agxget(object, symbol))
+				return agxget(object, symbol);
+	return NULL;
+}
+
+/* cgraph keeps no line numbers, so the value is looked for in the text. */
+static int bad_value(struct wf_draft *draft, const char *name,
+		     const char *value)
+{
+	draft->line = wf_draft_line_with(draft, name, value) ?:
+			      wf_draft_line_with(draft, value, value);
+	return -EINVAL;
+}
+
+static int take_node(struct wf_draft *draft, Agnode_t *from,
+		     struct wf_error *err)
+{
+	const char *role = attribute(from, role_keys) ?: "";
+	const char *guid = attribute(from, guid_keys) ?: "";
+	struct wf_draft_node *node;
+	uint32_t index;
+	int ret;
+
+	ret = wf_draft_node(draft, agnameof(from), &index, err);
+	if (ret)
+		return ret;
+	node = &draft->nodes[index];
+	node->role = wf_role_of_word(role, strlen(role));
+	node->guid = wf_guid_of(guid);
+	return node->guid ? wf_draft_add_guid(draft, index, node->guid, err) :
+			    0;
+}
+
+/* A port can end in a compass point, or be nothing else; that is only drawing. */
+static int take_port(struct wf_draft *draft, Agedge_t *edge,
+		     struct wf_draft_cable *cable, unsigned int end,
+		     struct wf_error *err)
+{
+	const char *const keys[] = { end ? "headport" : "tailport", NULL };
+	const char *text = attribute(edge, keys) ?: "";
+	struct wf_name label;
+
+	snprintf(label.s, sizeof(label.s), "%.*s", (int)strcspn(text, ":"),
+		 text);
+	if (!strpbrk(label.s, "0123456789"))
+		return 0;
+	return wf_draft_set_port(draft, cable, end, label.s, err);
+}
+
+static int take_edge(struct wf_draft *draft, Agedge_t *edge,
+		     struct wf_error *err)
+{
+	const char *rate = attribute(edge, rate_keys);
+	const char *delay = attribute(edge, delay_keys);
+	uint32_t tail = wf_index_find(&draft->ids, agnameof(agtail(edge)));
+	uint32_t head = wf_index_find(&draft->ids, agnameof(aghead(edge)));
+	struct wf_draft_cable cable = wf_draft_cable(draft, tail, head);
+
+	if (rate && wf_draft_parse_rate(&cable, rate, err))
+		return bad_value(draft, draft->nodes[tail].id, rate);
+	if (delay && wf_draft_parse_delay(&cable, delay, err))
+		return bad_value(draft, draft->nodes[tail].id, delay);
+	return take_port(draft, edge, &cable, 0, err)	      ?:
+		       take_port(draft, edge, &cable, 1, err) ?:
+		       wf_draft_add_cable(draft, &cable, err);
+}
+
+static int take_graph(struct wf_draft *draft, Agraph_t *graph,
+		      struct wf_error *err)
+{
+	Agnode_t *node;
+	Agedge_t *edge;
+	int ret = 0;
+
+	for (node = agfstnode(graph); node && !ret;
+	     node = agnxtnode(graph, node))
+		ret = take_node(draft, node, err);
+	for (node = agfstnode(graph); node && !ret;
+	     node = agnxtnode(graph, node))
+		for (edge = agfstout(graph, node); edge && !ret;
+		     edge = agnxtout(graph, edge))
+			ret = take_edge(draft, edge, err);
+	if (!ret && agisdirected(graph))
+		wf_draft_pair_ends(draft, WF_REPEATS_ARE_PARALLEL);
+	return ret;
+}
+
+/*
+ * cgraph only warns where it splits a name such as 2b in two, but what it then
+ * reads is not the user's fabric.
+ */
+static int take_complaint(struct wf_draft *draft, struct wf_error *err)
+{
+	char *text = aglasterr(), *line;
+
+	if (!text || !*text)
+		return 0;
+	line = strstr(text, "in line ");
+	if (line)
+		draft->line = strtoul(line + strlen("in line "), NULL, 10);
+	*strchrnul(text, '\n') = '\0';
+	return wf_fail(err, EINVAL, "%s%s", text,
+		       strstr(text, "splits") ? "; put it in quotes" : "");
+}
+
+/* Reads to the end, which also leaves the parser fit for the next file. */
+static int parse(struct wf_draft *draft, FILE *file, Agraph_t **graph,
+		 struct wf_error *err)
+{
+	agerrlevel_t level = agseterr(AGMAX); /* keep messages, do not print */
+	unsigned int nr_more = 0;
+	Agraph_t *more;
+	int ret;
+
+	agreadline(1);
+	agerr(AGWARN, "%s", ""); /* in place of an earlier file's message */
+	*graph = agread(file, NULL);
+	for (; *graph && (more = agread(file, NULL)); nr_more++)
+		agclose(more);
+	ret = take_complaint(draft, err);
+	agseterr(level);
+	if (!ret && !*graph)
+		return wf_fail(err, EINVAL,
+			       "not a graph that Graphviz can read");
+	if (!ret && nr_more)
+		return wf_fail(err, EINVAL, "%u graphs; give a file with one",
+			       nr_more + 1);
+	return ret;
+}
+
+int wf_read_dot(struct wf_draft *draft, struct wf_error *err)
+{
+	FILE *file = fmemopen(draft->text, strlen(draft->text), "r");
+	Agraph_t *graph;
+	int ret;
+
+	if (!file)
+		return wf_no_memory(err);
+	draft->is_plain_graph = true;
+	ret = parse(draft, file, &graph, err) ?: take_graph(draft, graph, err);
+	if (graph)
+		agclose(graph);
+	fclose(file);
+	return ret;
+}

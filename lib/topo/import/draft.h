@@ -1,0 +1,148 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_DRAFT_H
+#define WF_DRAFT_H
+
+/*
+ * A draft is a fabric as a file tells it: in any order, with names that may
+ * clash and cables that may be listed twice. A format's reader only writes
+ * down what it reads. The steps in steps.h then make a topology of it, so that
+ * the rules are the same for every format.
+ */
+#include <stdio.h>
+
+#include "topo/import/index.h"
+#include "topo/topo.h"
+
+#define WF_NO_DELAY UINT64_MAX
+#define WF_MAX_DRAFT_NODES (4U * WF_MAX_HOSTS)
+#define WF_MAX_DRAFT_CABLES (16U * WF_MAX_HOSTS)
+/* Above this, a port can be told from others but is yet to get a number. */
+#define WF_MAX_PORT_NUMBER (UINT16_MAX - WF_MAX_NODE_PORTS)
+#define WF_MAX_WARNING_KINDS 24U
+
+enum wf_role {
+	WF_ROLE_UNKNOWN,
+	WF_ROLE_HOST,
+	WF_ROLE_SWITCH,
+	WF_ROLE_LEFT_OUT, /* with its cables; whoever says so also warns */
+};
+
+struct wf_draft_node {
+	char *id; /* what the file refers to it by */
+	char *name;
+	char *description; /* InfiniBand's; may be NULL */
+	uint64_t guid;
+	unsigned int line; /* 0 if unknown */
+	enum wf_role role;
+	bool joins; /* an adapter: hosts of the same name are one host */
+};
+
+struct wf_draft_cable {
+	uint32_t node[2];
+	uint32_t port[2]; /* WF_NONE where the file does not say */
+	uint64_t rate_bps; /* 0 likewise */
+	uint64_t delay_ps; /* WF_NO_DELAY likewise */
+	unsigned int line;
+	uint8_t lanes; /* where the file gives a width but no speed */
+	bool from_both_ends;
+};
+
+struct wf_draft {
+	const char *path;
+	const struct wf_topo_options *options;
+	const struct wf_params *params;
+	char *text; /* readers that go line by line cut it up */
+	unsigned int line; /* that an error is about; 0 for none */
+
+	struct wf_draft_node *nodes;
+	struct wf_draft_cable *cables;
+	uint32_t nr_nodes;
+	uint32_t nr_cables;
+	struct wf_index ids; /* to nodes */
+	struct wf_index guids; /* of nodes and their ports, to nodes */
+	struct wf_index port_labels;
+	uint32_t nr_unnumbered_ports;
+	const char *format;
+	const char *preset;
+	bool is_plain_graph; /* roles may be open, and hosts implied */
+
+	FILE *warnings;
+	struct {
+		const char *fmt;
+		unsigned int count;
+	} kinds[WF_MAX_WARNING_KINDS];
+};
+
+void wf_draft_uninit(struct wf_draft *draft);
+
+/* Finds the node, or makes one that is named @id. Moves draft->nodes. */
+int wf_draft_node(struct wf_draft *draft, const char *id, uint32_t *node,
+		  struct wf_error *err);
+/* The same, where a host and a switch may have one name. */
+int wf_draft_node_as(struct wf_draft *draft, enum wf_role role,
+		     const char *name, uint32_t *node, struct wf_error *err);
+int wf_draft_rename(struct wf_draft_node *node, struct wf_error *err,
+		    const char *fmt, ...) __attribute__((format(printf, 3, 4)));
+
+int wf_draft_add_guid(struct wf_draft *draft, uint32_t node, uint64_t guid,
+		      struct wf_error *err);
+uint32_t wf_draft_find_guid(const struct wf_draft *draft, uint64_t guid);
+
+/* A cable of which nothing more is known, for the reader to fill in and add. */
+struct wf_draft_cable wf_draft_cable(const struct wf_draft *draft, uint32_t a,
+				     uint32_t b);
+int wf_draft_add_cable(struct wf_draft *draft,
+		       const struct wf_draft_cable *cable,
+		       struct wf_error *err);
+/* Sets the port at one end from a label such as "3" or "swp3". */
+int wf_draft_set_port(struct wf_draft *draft, struct wf_draft_cable *cable,
+		      unsigned int end, const char *label,
+		      struct wf_error *err);
+int wf_draft_set_rate(struct wf_draft_cable *cable, double rate_bps,
+		      struct wf_error *err);
+int wf_draft_set_delay(struct wf_draft_cable *cable, double delay_ps,
+		       struct wf_error *err);
+/* The same from text, in the units of the command line. */
+int wf_draft_parse_rate(struct wf_draft_cable *cable, const char *text,
+			struct wf_error *err);
+int wf_draft_parse_delay(struct wf_draft_cable *cable, const char *text,
+			 struct wf_error *err);
+
+enum wf_repeats {
+	WF_REPEATS_ARE_ONE,
+	WF_REPEATS_ARE_PARALLEL,
+};
+
+/* Makes one cable of A to B and B to A, with the slower figures of the two. */
+void wf_draft_pair_ends(struct wf_draft *draft, enum wf_repeats repeats);
+
+/* Only the first few with the same @fmt are spelled out; the rest are counted. */
+void wf_draft_warn(struct wf_draft *draft, unsigned int line, const char *fmt,
+		   ...) __attribute__((format(printf, 3, 4)));
+void wf_draft_end_warnings(struct wf_draft *draft);
+
+/* Calls @take for each line, trimmed, with draft->line set. */
+int wf_draft_each_line(struct wf_draft *draft,
+		       int (*take)(void *ctx, char *line, struct wf_error *err),
+		       void *ctx, struct wf_error *err);
+
+/* The first line that holds both strings, for a reader that keeps no count. */
+unsigned int wf_draft_line_with(const struct wf_draft *draft, const char *a,
+				const char *b);
+
+/*
+ * Cuts the next word out of a line, or returns NULL at its end or at a "#".
+ * Double quotes keep separators in a word, and are dropped.
+ */
+char *wf_next_word(char **line, const char *separators);
+
+/* 0x2c9030001, or all 16 digits with or without S-, H- or R-. Otherwise 0. */
+uint64_t wf_guid_of(const char *text);
+
+/* As strcmp() compares strings. */
+static inline int wf_order(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+#endif

@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+/* What cannot be modelled is left out, and what looks wrong is pointed out. */
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "base/util.h"
+#include "topo/import/steps.h"
+
+static bool is_usable(struct wf_draft *draft,
+		      const struct wf_draft_cable *cable)
+{
+	const struct wf_draft_node *a = &draft->nodes[cable->node[0]];
+	const struct wf_draft_node *b = &draft->nodes[cable->node[1]];
+
+	if (a->role == WF_ROLE_LEFT_OUT || b->role == WF_ROLE_LEFT_OUT)
+		return false;
+	if (a == b)
+		wf_draft_warn(draft, cable->line,
+			      "leaving out a cable from %s to itself", a->name);
+	else if (a->role == WF_ROLE_HOST && b->role == WF_ROLE_HOST)
+		wf_draft_warn(
+			draft, cable->line,
+			"leaving out the cable between the hosts %s and %s; a host's cables must lead to switches",
+			a->name, b->name);
+	else
+		return true;
+	return false;
+}
+
+int wf_draft_prune(struct wf_draft *draft, struct wf_error *err)
+{
+	bool *cabled = calloc(draft->nr_nodes + 1, sizeof(*cabled));
+	uint32_t i, nr_kept = 0, nr_hosts = 0;
+
+	if (!cabled)
+		return wf_no_memory(err);
+	for (i = 0; i < draft->nr_cables; i++) {
+		const struct wf_draft_cable *cable = &draft->cables[i];
+
+		if (!is_usable(draft, cable))
+			continue;
+		cabled[cable->node[0]] = cabled[cable->node[1]] = true;
+		draft->cables[nr_kept++] = *cable;
+	}
+	draft->nr_cables = nr_kept;
+
+	for (i = 0; i < draft->nr_nodes; i++) {
+		struct wf_draft_node *node = &draft->nodes[i];
+
+		if (!cabled[i] && node->role != WF_ROLE_LEFT_OUT) {
+			wf_draft_warn(
+				draft, node->line,
+				"leaving out %s, which has no cable to the fabric",
+				node->name);
+			node->role = WF_ROLE_LEFT_OUT;
+		}
+		nr_hosts += node->role == WF_ROLE_HOST;
+	}
+	free(cabled);
+	if (!nr_hosts)
+		return wf_fail(err, EINVAL,
+			       "no host is cabled to a switch (read as %s)",
+			       draft->format);
+	return 0;
+}
+
+struct island {
+	uint32_t first; /* a switch */
+	uint32_t nr_hosts;
+	uint32_t nr_switches;
+};
+
+static struct island explore(const struct wf_topo *topo, uint32_t first,
+			     uint32_t *queue, bool *seen)
+{
+	struct island island = { .first = first };
+	uint32_t head, tail = 0, id;
+
+	seen[first] = true;
+	queue[tail++] = first;
+	for (head = 0; head < tail; head++) {
+		island.nr_hosts += wf_is_host(topo, queue[head]);
+		wf_for_each_port(topo, queue[head], id) {
+			uint32_t peer = wf_peer_node(topo, id);
+
+			if (!seen[peer])
+				queue[tail++] = peer;
+			seen[peer] = true;
+		}
+	}
+	island.nr_switches = tail - island.nr_hosts;
+	return island;
+}
+
+/* Two rails that only their hosts join are not islands. */
+static int report_islands(struct wf_draft *draft, const struct wf_topo *topo,
+			  struct wf_error *err)
+{
+	uint32_t *queue = calloc(wf_nr_nodes(topo), sizeof(*queue)), node;
+	bool *seen = calloc(wf_nr_nodes(topo), sizeof(*seen));
+	int ret = queue && seen ? 0 : wf_no_memory(err);
+	struct island largest = {}, other;
+
+	for (node = topo->nr_hosts; node < wf_nr_nodes(topo) && !ret; node++) {
+		struct island island;
+
+		if (seen[node])
+			continue;
+		other = island = explore(topo, node, queue, seen);
+		if (island.nr_hosts > largest.nr_hosts ||
+		    !largest.nr_switches) {
+			other = largest;
+			largest = island;
+		}
+		if (other.nr_switches)
+			wf_draft_warn(
+				draft, 0,
+				"%s is on an island (switches: %u, hosts: %u) with no path to %s",
+				topo->names[other.first], other.nr_switches,
+				other.nr_hosts, topo->names[largest.first]);
+	}
+	free(seen);
+	free(queue);
+	return ret;
+}
+
+/*
+ * A preset's buffers suit its own cables. A file's long ones would be held far
+ * below their rate by the wait for credits.
+ */
+static void report_long_cables(struct wf_draft *draft)
+{
+	const struct wf_params *params = draft->params;
+	const struct wf_draft_cable *worst = NULL;
+	double most_flits = (double)params->buffer_flits;
+	uint32_t i;
+
+	for (i = 0; i < draft->nr_cables; i++) {
+		const struct wf_draft_cable *cable = &draft->cables[i];
+		double flits = 2.0 * (double)cable->delay_ps / WF_PS_PER_S *
+			       (double)(cable->rate_bps ?: params->rate_bps) /
+			       8 / (double)params->flit_bytes;
+
+		if (cable->delay_ps != WF_NO_DELAY &&
+		    cable->delay_ps > params->link_delay_ps &&
+		    flits > most_flits) {
+			most_flits = flits;
+			worst = cable;
+		}
+	}
+	if (worst)
+		wf_draft_warn(
+			draft, worst->line,
+			"a cable of %s runs at its full rate only with a larger buffer, such as -s buffer=%.0fflits",
+			wf_show_time(worst->delay_ps).s,
+			ceil(most_flits) + (double)params->buffer_flits);
+}
+
+int wf_draft_review(struct wf_draft *draft, const struct wf_topo *topo,
+		    struct wf_error *err)
+{
+	report_long_cables(draft);
+	return report_islands(draft, topo, err);
+}
