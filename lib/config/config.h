@@ -40,6 +40,8 @@ bool wf_config_has_key(const char *key);
 int wf_config_resolve(const struct wf_config *config, struct wf_params *params,
 		      struct wf_error *err);
 
+bool wf_params_equal(const struct wf_params *a, const struct wf_params *b);
+
 /* Forgets the settings that only repeat what the preset says. */
 void wf_config_simplify(struct wf_config *config);
 

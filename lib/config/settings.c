@@ -353,25 +353,19 @@ int wf_config_resolve(const struct wf_config *config, struct wf_params *params,
 	return reconcile(config, params, err);
 }
 
-static bool resolves_to(const struct wf_config *config,
-			const struct wf_params *want)
+bool wf_params_equal(const struct wf_params *a, const struct wf_params *b)
 {
-	struct wf_params params;
-	struct wf_error err;
-	unsigned int row;
+	size_t row;
 
-	if (wf_config_resolve(config, &params, &err))
-		return false;
 	for (row = 0; row < ARRAY_SIZE(settings); row++)
-		if (value_in(&params, &settings[row]) !=
-		    value_in(want, &settings[row]))
+		if (value_in(a, &settings[row]) != value_in(b, &settings[row]))
 			return false;
 	return true;
 }
 
 void wf_config_simplify(struct wf_config *config)
 {
-	struct wf_params params;
+	struct wf_params params, without;
 	struct wf_error err;
 	size_t row;
 
@@ -381,7 +375,8 @@ void wf_config_simplify(struct wf_config *config)
 		char *value = config->values[row];
 
 		config->values[row] = NULL;
-		if (resolves_to(config, &params))
+		if (!wf_config_resolve(config, &without, &err) &&
+		    wf_params_equal(&params, &without))
 			free(value);
 		else
 			config->values[row] = value;
