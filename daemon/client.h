@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABD_CLIENT_H
+#define FABD_CLIENT_H
+
+#include "daemon/fabd.h"
+
+/*
+ * A connection to the control socket. From a request until its reply it has no
+ * I/O pending, so it stays for as long as the answer takes.
+ */
+struct client {
+	struct request request;
+	struct fabd *fabd;
+	int fd;
+	char *buffer;
+	size_t done_bytes;
+	size_t reply_bytes;
+
+	struct change change;
+	bool runs_job;
+};
+
+/* Takes over @reply. */
+void client_reply(struct client *client, json_t *reply);
+void client_refuse(struct client *client, const struct wf_error *err);
+
+/* @request is NULL if it was not JSON. */
+void ops_serve(struct client *client, json_t *request);
+void ops_forget(struct client *client);
+
+#endif

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABD_H
+#define FABD_H
+
+#include <jansson.h>
+
+#include "daemon/loop.h"
+#include "daemon/model.h"
+#include "live/site.h"
+
+/* One process serves one fabric, from one thread. */
+struct fabd {
+	struct wf_site site;
+	struct loop loop;
+	struct model model;
+	const struct way *way;
+	void *way_data;
+	unsigned int nr_jobs;
+	double own_slowdown; /* to go back to after the last job */
+};
+
+/* A way in: what brings programs' traffic to the model, and takes it back. */
+struct way {
+	/* Called once before the loop exists. May be NULL. */
+	int (*prepare)(const struct wf_site *site, struct wf_error *err);
+	int (*start)(struct fabd *fabd, struct wf_error *err);
+	/* Does what is due, after every wait of the loop. */
+	struct wake (*turn)(struct fabd *fabd);
+	/* The model has another fabric, or the site another pace. May be NULL. */
+	int (*update)(struct fabd *fabd, struct wf_error *err);
+	void (*add_stats)(struct fabd *fabd, json_t *stats);
+};
+
+extern const struct way module_way;
+extern const struct way tap_way;
+
+int control_start(struct fabd *fabd, struct wf_error *err);
+
+/* For what leaves no way to go on without wrong results. */
+_Noreturn void fatal(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+
+static inline void *must_have(void *pointer)
+{
+	if (!pointer)
+		fatal("out of memory");
+	return pointer;
+}
+
+#endif

@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+/*
+ * fabd SITE serves the fabric that fabctl has described in that directory. On
+ * standard output it says "ready" or why it cannot start, and then closes it.
+ *
+ * It is ended by a signal. Its state is in the site, so it has nothing to save,
+ * and taking over after a crash is the same as any other start.
+ */
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "daemon/fabd.h"
+
+/* Frames are late whenever the daemon waits for a core. */
+#define NICENESS (-10)
+
+static const struct way *const ways[] = {
+	[WF_VIA_MODULE] = &module_way,
+	[WF_VIA_TAP] = &tap_way,
+};
+
+_Noreturn void fatal(const char *fmt, ...)
+{
+	va_list args;
+
+	fputs("fabd: ", stderr);
+	va_start(args, fmt);
+	vfprintf(stderr, fmt, args);
+	va_end(args);
+	fputc('\n', stderr);
+	exit(EXIT_FAILURE);
+}
+
+/* Neither is needed, and an ordinary user may be refused the second. */
+static void raise_limits(void)
+{
+	struct rlimit files;
+
+	getrlimit(RLIMIT_NOFILE, &files);
+	files.rlim_cur = files.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &files);
+	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
+		setpriority(PRIO_PROCESS, 0, NICENESS);
+}
+
+static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
+{
+	struct wf_fabric *fabric;
+	int ret;
+
+	ret = wf_site_load(&fabd->site, dir, err) ?:
+		      wf_site_lock(&fabd->site, false, err);
+	if (ret < 0)
+		return ret;
+	fabd->way = ways[fabd->site.via];
+	if (!fabd->way)
+		return wf_fail(err, EINVAL, "%s names no way in", dir);
+	raise_limits();
+
+	return wf_site_fabric(&fabd->site, &fabric, err) ?:
+	       model_init(&fabd->model, fabric, err) ?:
+	       (fabd->way->prepare ? fabd->way->prepare(&fabd->site, err) : 0) ?:
+	       loop_init(&fabd->loop, err) ?:
+	       fabd->way->start(fabd, err) ?:
+	       control_start(fabd, err);
+}
+
+int main(int argc, char **argv)
+{
+	static struct fabd fabd;
+	struct wf_error err;
+
+	if (argc != 2 || argv[1][0] == '-') {
+		fputs("Usage: fabd SITE\n'fabctl up' and 'fabctl run' start it.\n", stderr);
+		return 2;
+	}
+	signal(SIGPIPE, SIG_IGN);
+	if (start(&fabd, argv[1], &err)) {
+		fputs(err.text, stdout);
+		return EXIT_FAILURE;
+	}
+	fputs("ready", stdout);
+	fflush(stdout);
+	dup2(STDERR_FILENO, STDOUT_FILENO);
+
+	for (;;)
+		loop_wait(&fabd.loop, fabd.way->turn(&fabd));
+}

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The way in through wormfab.ko. Frames stay in the kernel, which releases them
+ * at the times in our verdicts and counts their lateness and drops itself.
+ */
+#include <math.h>
+#include <poll.h>
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "daemon/hosts.h"
+#include "daemon/relay.h"
+#include "live/address.h"
+#include "live/clock.h"
+#include "live/module/module.h"
+#include "live/module/ring.h"
+#include "live/namespace.h"
+
+#define RING_ENTRIES 16384
+#define DEADLINE_MS 10000
+#define HEARTBEAT_NS (DEADLINE_MS * 1000000ULL / 4)
+
+struct module_frame {
+	struct frame frame;
+	uint64_t id;
+};
+
+struct module_way {
+	struct relay relay;
+	struct wf_module *handle;
+	struct wf_ring ring;
+	struct request poll;
+	struct request doorbell;
+	uint64_t heartbeat_ns;
+	bool polling;
+};
+
+static _Noreturn void fabric_gone(void)
+{
+	fatal("the fabric has been deleted from the module");
+}
+
+static void put_verdict(struct relay *relay, struct frame *frame,
+			enum wormfab_action action, uint32_t host, uint64_t time_ns)
+{
+	struct module_way *way = container_of(relay, struct module_way, relay);
+
+	if (wf_ring_put(&way->ring, container_of(frame, struct module_frame, frame)->id,
+			action, host, time_ns))
+		fabric_gone();
+}
+
+static void module_leave(struct relay *relay, struct frame *frame, uint64_t time_ns)
+{
+	put_verdict(relay, frame, WORMFAB_LEAVE, frame->src, time_ns);
+}
+
+static void module_arrive(struct relay *relay, struct frame *frame,
+			  uint32_t host, uint64_t time_ns)
+{
+	if (time_ns == WF_NEVER)
+		put_verdict(relay, frame, WORMFAB_DROP, host, 0);
+	else
+		put_verdict(relay, frame, WORMFAB_ARRIVE, host, time_ns);
+}
+
+static void module_finish(struct relay *relay, struct frame *frame)
+{
+	free(container_of(frame, struct module_frame, frame));
+}
+
+static const struct relay_ops module_relay_ops = {
+	.leave = module_leave,
+	.arrive = module_arrive,
+	.finish = module_finish,
+};
+
+static void take_frames(struct module_way *way)
+{
+	struct wormfab_desc desc;
+
+	while (wf_ring_take(&way->ring, &desc)) {
+		struct module_frame *f = must_have(malloc(sizeof(*f)));
+
+		f->id = desc.id;
+		f->frame = (struct frame){
+			.sent_ns = desc.sent_ns,
+			.src = desc.src,
+			.dst = desc.dst == WORMFAB_BROADCAST ? EVERY_HOST : desc.dst,
+			.bytes = desc.bytes,
+			.takes_bandwidth = !(desc.flags & WORMFAB_DESC_F_NO_BANDWIDTH),
+		};
+		relay_submit(&way->relay, &f->frame);
+	}
+}
+
+static void on_polled(struct request *request, int events)
+{
+	if (events < 0 || (events & POLLHUP))
+		fabric_gone();
+	container_of(request, struct module_way, poll)->polling = false;
+}
+
+static void on_rung(struct request *request, int result)
+{
+	if (result)
+		fabric_gone();
+}
+
+static struct wake module_turn(struct fabd *fabd)
+{
+	struct module_way *way = fabd->way_data;
+	/* Read before the ring, which then holds all that was sent earlier. */
+	uint64_t now_ns = wf_now_ns();
+	struct wake wake;
+
+	take_frames(way);
+	wake = relay_advance(&way->relay, now_ns);
+
+	if (wf_ring_needs_doorbell(&way->ring) ||
+	    (way->relay.nr_frames && now_ns >= way->heartbeat_ns)) {
+		wf_ring_prep_doorbell(&way->ring, loop_sqe(&fabd->loop, &way->doorbell));
+		way->heartbeat_ns = now_ns + HEARTBEAT_NS;
+	}
+	if (way->relay.nr_frames)
+		wake.about_ns = min(wake.about_ns, way->heartbeat_ns);
+	if (!way->polling)
+		io_uring_prep_poll_add(loop_sqe(&fabd->loop, &way->poll), way->ring.fd, POLLIN);
+	way->polling = true;
+	return wake;
+}
+
+/* What the module delays by when it has no daemon. The caller frees it. */
+static uint64_t *port_costs_ns(const struct module_way *way)
+{
+	const struct wf_routing *routing = way->relay.fabd->model.fabric->routing;
+	const struct wf_topo *topo = routing->topo;
+	uint64_t *costs_ns = must_have(calloc(topo->nr_ports, sizeof(*costs_ns)));
+	uint32_t id;
+
+	for (id = 0; id < topo->nr_ports; id++) {
+		if (topo->ports[id].peer == WF_NONE)
+			continue;
+		costs_ns[id] = (uint64_t)ceil((double)wf_port_cost_ps(routing, id) *
+					      way->relay.ns_per_ps);
+		if (wf_is_host(topo, topo->ports[id].node))
+			costs_ns[id] += way->relay.host_ns;
+	}
+	return costs_ns;
+}
+
+static int module_update(struct fabd *fabd, struct wf_error *err)
+{
+	const struct wf_fabric *fabric = fabd->model.fabric;
+	struct module_way *way = fabd->way_data;
+	const char *name = fabd->site.name;
+	uint64_t *costs_ns;
+	int ret;
+
+	relay_update(&way->relay);
+	costs_ns = port_costs_ns(way);
+	/* Tables first: the new ones avoid a cable that is about to go down. */
+	ret = wf_module_table_set(way->handle, name, fabric->routing->table, NULL, err) ?:
+	      wf_module_cables_set(way->handle, name, fabric->topo, costs_ns, err);
+	free(costs_ns);
+	return ret;
+}
+
+static int create_fabric(struct fabd *fabd, struct wf_error *err)
+{
+	struct module_way *way = fabd->way_data;
+	uint64_t *costs_ns = port_costs_ns(way);
+	struct wf_module_fabric fabric = {
+		.topo = fabd->model.fabric->topo,
+		.port_cost_ns = costs_ns,
+		.address = WF_NETWORK,
+		.prefix_len = WF_PREFIX_LEN,
+		.rate_bps = host_rate_bps(fabd->model.fabric->topo, 0),
+	};
+	int ret = wf_module_fabric_new(way->handle, fabd->site.name, &fabric, err);
+
+	free(costs_ns);
+	/* The namespace is this site's, so one that is there is ours. */
+	return ret == -EEXIST ? 0 : ret;
+}
+
+static int module_add_link(struct fabd *fabd, struct host_link *host,
+			   struct wf_error *err)
+{
+	struct module_way *way = fabd->way_data;
+	struct wf_module_link link = {
+		.ifname = WF_INTERFACE,
+		.host = host->host,
+		.netns_fd = host->netns_fd,
+	};
+
+	return host->created ? wf_module_link_new(way->handle, fabd->site.name, &link, err) : 0;
+}
+
+static int module_start(struct fabd *fabd, struct wf_error *err)
+{
+	struct module_way *way = must_have(calloc(1, sizeof(*way)));
+
+	fabd->way_data = way;
+	way->poll.done = on_polled;
+	way->doorbell.done = on_rung;
+	relay_init(&way->relay, fabd, &module_relay_ops);
+	return wf_module_open(&way->handle, err) ?: create_fabric(fabd, err) ?:
+	       module_update(fabd, err) ?:
+	       hosts_create(fabd, module_add_link, err) ?:
+	       wf_ring_attach(&way->ring, fabd->site.name, RING_ENTRIES, DEADLINE_MS, err);
+}
+
+static void module_add_stats(struct fabd *fabd, json_t *stats)
+{
+	struct module_way *way = fabd->way_data;
+
+	relay_add_stats(&way->relay, stats);
+}
+
+const struct way module_way = {
+	.prepare = wf_ns_setup,
+	.start = module_start,
+	.turn = module_turn,
+	.update = module_update,
+	.add_stats = module_add_stats,
+};

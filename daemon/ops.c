@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* What a client can ask of the daemon. */
+#include <string.h>
+
+#include "base/util.h"
+#include "daemon/client.h"
+
+static void update_way(struct fabd *fabd)
+{
+	struct wf_error err;
+
+	if (fabd->way->update && fabd->way->update(fabd, &err))
+		fatal("%s", err.text);
+}
+
+static int op_stats(struct client *client, json_t *request, struct wf_error *err)
+{
+	struct fabd *fabd = client->fabd;
+	json_t *stats = json_object();
+
+	model_add_stats(&fabd->model, stats);
+	fabd->way->add_stats(fabd, stats);
+	client_reply(client, stats);
+	return 0;
+}
+
+static void on_changed(struct change *change)
+{
+	struct client *client = container_of(change, struct client, change);
+
+	update_way(client->fabd);
+	client_reply(client, json_object());
+}
+
+static bool same_cables(const struct wf_topo *a, const struct wf_topo *b)
+{
+	return a->nr_hosts == b->nr_hosts && a->nr_ports == b->nr_ports &&
+	       !memcmp(a->ports, b->ports, a->nr_ports * sizeof(*a->ports));
+}
+
+/* Replies once the new fabric is live. */
+static int op_change(struct client *client, json_t *request, struct wf_error *err)
+{
+	struct model *model = &client->fabd->model;
+	struct wf_fabric *fabric = NULL;
+	struct wf_config config = {};
+	const char *text;
+	int ret;
+
+	if (json_unpack(request, "{ss}", "config", &text))
+		return wf_fail(err, EINVAL, "a change needs a config");
+	if (model->change)
+		return wf_fail(err, EBUSY, "another change is under way");
+	ret = wf_config_parse(&config, text, "config", err) ?:
+		      wf_fabric_new(&fabric, &config, err);
+	wf_config_uninit(&config);
+	if (ret)
+		return ret;
+	if (!same_cables(fabric->topo, model->fabric->topo))
+		ret = wf_fail(err, EINVAL, "a live fabric cannot be rewired");
+	ret = ret ?: model_check(fabric, err) ?:
+	      wf_file_replace(wf_site_path(&client->fabd->site, WF_SITE_CONFIG).s, text, err);
+	if (ret) {
+		wf_fabric_del(fabric);
+		return ret;
+	}
+	client->change = (struct change){ fabric, on_changed };
+	model_change(model, &client->change);
+	return 0;
+}
+
+static json_t *pace_json(const struct fabd *fabd)
+{
+	return json_pack("{sf si}", "slowdown", fabd->site.pace.slowdown, "jobs",
+			 fabd->nr_jobs);
+}
+
+static int op_pace(struct client *client, json_t *request, struct wf_error *err)
+{
+	client_reply(client, pace_json(client->fabd));
+	return 0;
+}
+
+/* The first job sets the slowdown, which holds until the last one hangs up. */
+static int op_job(struct client *client, json_t *request, struct wf_error *err)
+{
+	struct fabd *fabd = client->fabd;
+	double slowdown;
+
+	if (json_unpack(request, "{sF}", "slowdown", &slowdown) ||
+	    slowdown < 1 || slowdown > WF_MAX_SLOWDOWN || client->runs_job)
+		return wf_fail(err, EINVAL, "a connection runs one job, at a valid slowdown");
+	client->runs_job = true;
+	if (!fabd->nr_jobs++) {
+		fabd->own_slowdown = fabd->site.pace.slowdown;
+		fabd->site.pace.slowdown = slowdown;
+		update_way(fabd);
+	}
+	return op_pace(client, request, err);
+}
+
+void ops_forget(struct client *client)
+{
+	struct fabd *fabd = client->fabd;
+
+	if (client->runs_job && !--fabd->nr_jobs) {
+		fabd->site.pace.slowdown = fabd->own_slowdown;
+		update_way(fabd);
+	}
+}
+
+static const struct {
+	const char *name;
+	/* Either replies, now or later, or fails. */
+	int (*serve)(struct client *client, json_t *request, struct wf_error *err);
+} ops[] = {
+	{ .name = "change", .serve = op_change },
+	{ .name = "job", .serve = op_job },
+	{ .name = "pace", .serve = op_pace },
+	{ .name = "stats", .serve = op_stats },
+};
+
+void ops_serve(struct client *client, json_t *request)
+{
+	const char *name = json_string_value(json_object_get(request, "op"));
+	struct wf_error err = { "not a request that this daemon knows" };
+	size_t i;
+
+	for (i = 0; name && i < ARRAY_SIZE(ops); i++)
+		if (!strcmp(name, ops[i].name) && !ops[i].serve(client, request, &err))
+			return;
+	client_refuse(client, &err);
+}

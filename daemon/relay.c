@@ -1,0 +1,176 @@
+// SPDX-License-Identifier: MIT
+/*
+ * A frame enters the engine at the model time of its sending, and the engine
+ * never runs past the present, so no later frame can change what it has said.
+ * Both hosts' costs are added after the arrival instead of around it. The sum
+ * is the same, and it is the time that the daemon has in hand to act.
+ */
+#include <math.h>
+
+#include "base/util.h"
+#include "daemon/relay.h"
+#include "live/clock.h"
+
+/* Picoseconds in 64 bits last 213 days, and a fabric may stand for longer. */
+#define REWIND_PS (3600 * WF_PS_PER_S)
+
+static uint64_t to_model_ps(const struct relay *relay, uint64_t time_ns)
+{
+	if (time_ns < relay->base_ns)
+		return relay->base_ps;
+	return relay->base_ps +
+	       (uint64_t)((double)(time_ns - relay->base_ns) / relay->ns_per_ps);
+}
+
+/* Rounds up, so that nothing is ever early. */
+static uint64_t to_wall_ns(const struct relay *relay, uint64_t time_ps)
+{
+	if (time_ps < relay->base_ps)
+		return relay->base_ns;
+	return relay->base_ns +
+	       (uint64_t)ceil((double)(time_ps - relay->base_ps) * relay->ns_per_ps);
+}
+
+void relay_init(struct relay *relay, struct fabd *fabd,
+		const struct relay_ops *ops)
+{
+	*relay = (struct relay){
+		.fabd = fabd,
+		.ops = ops,
+		.base_ns = wf_now_ns(),
+		.ns_per_ps = 1,
+	};
+	relay_update(relay);
+}
+
+void relay_update(struct relay *relay)
+{
+	const struct wf_params *params = &relay->fabd->model.fabric->params;
+	const struct wf_pace *pace = &relay->fabd->site.pace;
+	uint64_t now_ps = relay->fabd->model.now_ps;
+
+	relay->base_ns = to_wall_ns(relay, now_ps);
+	relay->base_ps = now_ps;
+	relay->ns_per_ps = pace->slowdown / WF_PS_PER_NS;
+	relay->host_ns = (uint64_t)fmax(
+		0, (double)(params->send_ps + params->receive_ps) * relay->ns_per_ps -
+			   pace->floor_ns);
+}
+
+static void put_frame(struct frame *frame)
+{
+	struct relay *relay = frame->relay;
+
+	if (--frame->nr_undecided)
+		return;
+	relay->nr_frames--;
+	relay->ops->finish(relay, frame);
+}
+
+void relay_left(struct frame *frame, uint64_t time_ps)
+{
+	struct relay *relay = frame->relay;
+
+	relay->ops->leave(relay, frame, to_wall_ns(relay, time_ps));
+}
+
+void relay_decide(struct frame *frame, uint32_t host, uint64_t time_ps)
+{
+	struct relay *relay = frame->relay;
+	struct model *model = &relay->fabd->model;
+	uint64_t time_ns = WF_NEVER;
+
+	if (time_ps != WF_NEVER) {
+		time_ns = to_wall_ns(relay, time_ps) + relay->host_ns;
+		if (frame->takes_bandwidth) {
+			model->messages++;
+			model->bytes += frame->bytes;
+			relay->flight_ns += time_ns - min(time_ns, frame->sent_ns);
+		} else {
+			relay->acks++;
+		}
+	}
+	relay->ops->arrive(relay, frame, host, time_ns);
+	put_frame(frame);
+}
+
+static void unicast_sent(struct transfer *transfer, uint64_t time_ps)
+{
+	relay_left(container_of(transfer, struct frame, transfer), time_ps);
+}
+
+static void unicast_arrived(struct transfer *transfer, uint64_t time_ps)
+{
+	relay_decide(container_of(transfer, struct frame, transfer),
+		     transfer->message.dst, time_ps);
+}
+
+static void unicast_lost(struct transfer *transfer)
+{
+	unicast_arrived(transfer, WF_NEVER);
+}
+
+static const struct transfer_ops unicast_ops = {
+	.sent = unicast_sent,
+	.arrived = unicast_arrived,
+	.lost = unicast_lost,
+};
+
+static void pass_without_bandwidth(struct frame *frame, uint64_t sent_ps)
+{
+	uint64_t path_ps = model_path_ps(&frame->relay->fabd->model, frame->src,
+					 frame->dst);
+
+	relay_decide(frame, frame->dst,
+		     path_ps == WF_NEVER ? WF_NEVER : sent_ps + path_ps);
+}
+
+void relay_submit(struct relay *relay, struct frame *frame)
+{
+	struct model *model = &relay->fabd->model;
+
+	if (!relay->nr_frames++ && to_model_ps(relay, frame->sent_ns) > REWIND_PS) {
+		model_rewind(model);
+		relay->base_ns = frame->sent_ns;
+		relay->base_ps = 0;
+	}
+	frame->relay = relay;
+	frame->transfer = (struct transfer){
+		.ops = &unicast_ops,
+		.message.time_ps = to_model_ps(relay, frame->sent_ns),
+		.message.bytes = frame->bytes,
+		.message.src = frame->src,
+		.message.dst = frame->dst,
+	};
+
+	frame->nr_undecided = 1;
+	if (frame->dst == EVERY_HOST) {
+		frame->nr_undecided += model->fabric->topo->nr_hosts - 1;
+		broadcast_start(frame);
+		put_frame(frame);
+	} else if (frame->takes_bandwidth) {
+		model_send(model, &frame->transfer);
+	} else {
+		pass_without_bandwidth(frame, frame->transfer.message.time_ps);
+	}
+}
+
+struct wake relay_advance(struct relay *relay, uint64_t now_ns)
+{
+	struct model *model = &relay->fabd->model;
+	struct wake wake = { WF_NEVER, WF_NEVER };
+	uint64_t next_ps;
+
+	model_advance(model, to_model_ps(relay, now_ns));
+	next_ps = model_next_ps(model);
+	/* Lagging by half of the time in hand saves most wake-ups. */
+	if (next_ps != WF_NEVER)
+		wake.about_ns = to_wall_ns(relay, next_ps + 1) + relay->host_ns / 2;
+	return wake;
+}
+
+void relay_add_stats(const struct relay *relay, json_t *stats)
+{
+	json_object_update_new(stats, json_pack("{sI sI}", "acks", (json_int_t)relay->acks,
+						"flight_ns", (json_int_t)relay->flight_ns));
+}

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The way in through TAP devices. Here the daemon holds each frame itself,
+ * from the read that takes it off its sender to the write that delivers it.
+ */
+#include <linux/virtio_net.h>
+#include <linux/wormfab.h>
+#include <malloc.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "daemon/tap/classify.h"
+#include "daemon/tap/device.h"
+#include "daemon/timeline.h"
+#include "live/clock.h"
+#include "live/namespace.h"
+#include "live/stats.h"
+
+/* Checksum and segmentation offloads pass through in this header, untouched. */
+#define OFFLOAD_BYTES sizeof(struct virtio_net_hdr)
+#define MAX_FRAME_BYTES (OFFLOAD_BYTES + ETH_HLEN + 65536)
+
+/* Past this much that has not left a host, its device is not read. */
+#define MAX_QUEUED_BYTES (16U << 20)
+
+struct tap_frame {
+	struct frame frame;
+	struct request write;
+	uint32_t nr_users; /* the relay, and each delivery until it is written */
+	uint32_t len;
+	bool queued;
+	uint8_t data[];
+};
+
+struct tap_host {
+	struct request read;
+	struct tap *tap;
+	struct tap_frame *buffer;
+	uint64_t queued_bytes;
+	bool stalled;
+	int fd;
+};
+
+enum drop { NO_ROUTE, NO_HOST, NOT_IPV4, HOST_DOWN, NR_DROPS };
+
+struct tap {
+	struct relay relay;
+	struct timeline deliveries; /* of a frame, to a host */
+	uint64_t drops[NR_DROPS];
+	uint64_t late_ns;
+	uint64_t lateness[WORMFAB_LATE_BUCKETS];
+	struct tap_host hosts[];
+};
+
+static struct tap *tap_of(struct relay *relay)
+{
+	return container_of(relay, struct tap, relay);
+}
+
+static void frame_put(struct tap_frame *f)
+{
+	if (!--f->nr_users)
+		free(f);
+}
+
+static void on_read(struct request *request, int result);
+
+static void read_next(struct tap_host *host)
+{
+	if (!host->buffer)
+		host->buffer = must_have(malloc(sizeof(*host->buffer) + MAX_FRAME_BYTES));
+	host->read.done = on_read;
+	io_uring_prep_read(loop_sqe(&host->tap->relay.fabd->loop, &host->read),
+			   host->fd, host->buffer->data, MAX_FRAME_BYTES, 0);
+}
+
+static void on_written(struct request *request, int result)
+{
+	struct tap_frame *f = container_of(request, struct tap_frame, write);
+
+	if (result < 0)
+		tap_of(f->frame.relay)->drops[HOST_DOWN]++;
+	frame_put(f);
+}
+
+static void take_frame(struct tap_host *host, size_t len)
+{
+	struct tap *tap = host->tap;
+	struct frame frame = { .sent_ns = wf_now_ns(), .src = host - tap->hosts };
+	struct tap_frame *f = host->buffer;
+	int ret;
+
+	ret = tap_classify(f->data + OFFLOAD_BYTES, len - min(len, OFFLOAD_BYTES),
+			   tap->relay.fabd->site.nr_hosts, &frame);
+	if (ret) {
+		tap->drops[ret == -ENXIO ? NO_HOST : NOT_IPV4]++;
+		return;
+	}
+	host->buffer = NULL;
+	f = must_have(realloc(f, sizeof(*f) + len));
+	f->frame = frame;
+	f->write.done = on_written;
+	f->nr_users = 1;
+	f->len = len;
+	f->queued = frame.takes_bandwidth;
+	if (f->queued)
+		host->queued_bytes += sizeof(*f) + len;
+	if (frame.dst != EVERY_HOST) {
+		struct ether_addr mac = host_mac(frame.dst);
+
+		memcpy(f->data + OFFLOAD_BYTES, &mac, sizeof(mac));
+	}
+	relay_submit(&tap->relay, &f->frame);
+}
+
+static void on_readable(struct request *request, int result)
+{
+	read_next(container_of(request, struct tap_host, read));
+}
+
+static void on_read(struct request *request, int result)
+{
+	struct tap_host *host = container_of(request, struct tap_host, read);
+
+	if (result == -EAGAIN) {
+		host->read.done = on_readable;
+		io_uring_prep_poll_add(loop_sqe(&host->tap->relay.fabd->loop, request),
+				       host->fd, POLLIN);
+		return;
+	}
+	/* Any other error means that a user has deleted the device. */
+	if (result < 0)
+		return;
+	take_frame(host, result);
+	host->stalled = host->queued_bytes > MAX_QUEUED_BYTES;
+	if (!host->stalled)
+		read_next(host);
+}
+
+static void tap_leave(struct relay *relay, struct frame *frame, uint64_t time_ns)
+{
+	struct tap_frame *f = container_of(frame, struct tap_frame, frame);
+	struct tap_host *host = &tap_of(relay)->hosts[frame->src];
+
+	if (!f->queued)
+		return;
+	f->queued = false;
+	host->queued_bytes -= sizeof(*f) + f->len;
+	if (host->stalled && host->queued_bytes <= MAX_QUEUED_BYTES) {
+		host->stalled = false;
+		read_next(host);
+	}
+}
+
+static void tap_arrive(struct relay *relay, struct frame *frame, uint32_t host,
+		       uint64_t time_ns)
+{
+	struct tap_frame *f = container_of(frame, struct tap_frame, frame);
+	struct tap *tap = tap_of(relay);
+
+	if (time_ns == WF_NEVER) {
+		tap->drops[NO_ROUTE]++;
+		return;
+	}
+	f->nr_users++;
+	timeline_add(&tap->deliveries, time_ns, f, host);
+}
+
+static void tap_finish(struct relay *relay, struct frame *frame)
+{
+	tap_leave(relay, frame, 0);
+	frame_put(container_of(frame, struct tap_frame, frame));
+}
+
+static const struct relay_ops tap_relay_ops = {
+	.leave = tap_leave,
+	.arrive = tap_arrive,
+	.finish = tap_finish,
+};
+
+/* The write is submitted at once, so that its lateness is known. */
+static void deliver(struct tap *tap, struct moment due, uint64_t now_ns)
+{
+	struct loop *loop = &tap->relay.fabd->loop;
+	uint64_t late_ns = now_ns - due.time;
+	struct tap_frame *f = due.item;
+	int bucket = late_ns ? 64 - __builtin_clzll(late_ns) : 0;
+
+	tap->late_ns += late_ns;
+	tap->lateness[min(bucket, WORMFAB_LATE_BUCKETS - 1)]++;
+	io_uring_prep_write(loop_sqe(loop, &f->write), tap->hosts[due.detail].fd,
+			    f->data, f->len, 0);
+	io_uring_submit(&loop->ring);
+}
+
+static struct wake tap_turn(struct fabd *fabd)
+{
+	struct tap *tap = fabd->way_data;
+	struct wake wake = relay_advance(&tap->relay, wf_now_ns());
+	uint64_t turn_ns = wf_now_ns();
+
+	while (timeline_next(&tap->deliveries) <= turn_ns)
+		deliver(tap, timeline_take(&tap->deliveries), wf_now_ns());
+	wake.sharp_ns = timeline_next(&tap->deliveries);
+	return wake;
+}
+
+static int tap_add_link(struct fabd *fabd, struct host_link *link,
+			struct wf_error *err)
+{
+	struct tap *tap = fabd->way_data;
+	struct tap_host *host = &tap->hosts[link->host];
+
+	host->tap = tap;
+	host->fd = tap_device_open(link, host_rate_bps(fabd->model.fabric->topo, link->host), err);
+	if (host->fd < 0)
+		return host->fd;
+	read_next(host);
+	return 0;
+}
+
+static int tap_start(struct fabd *fabd, struct wf_error *err)
+{
+	struct tap *tap;
+
+	tap = must_have(calloc(1, sizeof(*tap) + fabd->site.nr_hosts * sizeof(tap->hosts[0])));
+	fabd->way_data = tap;
+	/* Buffers come and go with every frame; keep their pages. */
+	mallopt(M_TRIM_THRESHOLD, 4 * MAX_QUEUED_BYTES);
+	relay_init(&tap->relay, fabd, &tap_relay_ops);
+	return hosts_create(fabd, tap_add_link, err);
+}
+
+static int tap_update(struct fabd *fabd, struct wf_error *err)
+{
+	struct tap *tap = fabd->way_data;
+
+	relay_update(&tap->relay);
+	return 0;
+}
+
+static void tap_add_stats(struct fabd *fabd, json_t *stats)
+{
+	struct tap *tap = fabd->way_data;
+
+	relay_add_stats(&tap->relay, stats);
+	wf_stats_add_lateness(stats, tap->late_ns, tap->lateness);
+	wf_stats_add_drops(stats, "no_route", tap->drops[NO_ROUTE]);
+	wf_stats_add_drops(stats, "no_host", tap->drops[NO_HOST]);
+	wf_stats_add_drops(stats, "not_ipv4", tap->drops[NOT_IPV4]);
+	wf_stats_add_drops(stats, "host_down", tap->drops[HOST_DOWN]);
+}
+
+const struct way tap_way = {
+	.prepare = wf_ns_setup,
+	.start = tap_start,
+	.turn = tap_turn,
+	.update = tap_update,
+	.add_stats = tap_add_stats,
+};

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_JOB_H
+#define WF_JOB_H
+
+#include <stdatomic.h>
+#include <stdint.h>
+#include <time.h>
+
+#include "live/files.h"
+
+/*
+ * A job is a file that `fabctl run` and all of its ranks map. It tells a rank
+ * where it runs and how fast its clock goes, and takes the rank's accounts.
+ */
+#define WF_JOB_VARIABLE "WORMFAB_JOB" /* the file's path */
+#define WF_RANK_VARIABLE "WORMFAB_RANK" /* set once a rank is on its host */
+
+/* Beside the file: the program and its arguments, each ending in a NUL. */
+#define WF_JOB_COMMAND_SUFFIX ".command"
+
+#define WF_NR_CLOCKS (CLOCK_TAI + 1)
+
+struct wf_job_rank {
+	uint32_t host;
+	char hostname[HOST_NAME_MAX + 1];
+
+	/* Wall time from MPI_Init to MPI_Finalize, over all of a script's runs. */
+	_Atomic uint64_t active_ns;
+	/* How much of that the rank was ready to run, but had no core. */
+	_Atomic uint64_t core_wait_ns;
+};
+
+struct wf_job {
+	struct wf_path site_dir;
+	struct wf_path wrapper; /* the program that puts a rank on its host */
+
+	/* Each clock reads true at its epoch, and runs slow from there. */
+	double slowdown;
+	uint64_t epoch_ns[WF_NR_CLOCKS];
+
+	uint32_t nr_ranks;
+	struct wf_job_rank ranks[];
+};
+
+/* Both return NULL and set errno on failure. */
+struct wf_job *wf_job_create(const char *path, uint32_t nr_ranks);
+struct wf_job *wf_job_open(void);
+
+/* This process's rank by its launcher's account, or NULL if it has none. */
+const char *wf_launcher_rank(void);
+
+#endif

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+#include <linux/wormfab.h>
+
+#include "live/stats.h"
+
+void wf_stats_add(json_t *stats, const char *key, uint64_t count)
+{
+	json_object_set_new(stats, key, json_integer(wf_stats_get(stats, key) + count));
+}
+
+void wf_stats_add_drops(json_t *stats, const char *cause, uint64_t count)
+{
+	if (!json_object_get(stats, "drops"))
+		json_object_set_new(stats, "drops", json_object());
+	wf_stats_add(json_object_get(stats, "drops"), cause, count);
+	wf_stats_add(stats, "dropped", count);
+}
+
+void wf_stats_add_lateness(json_t *stats, uint64_t late_ns,
+			   const uint64_t *buckets)
+{
+	json_t *histogram = json_array();
+	int i;
+
+	for (i = 0; i < WORMFAB_LATE_BUCKETS; i++)
+		json_array_append_new(histogram, json_integer(buckets[i]));
+	json_object_set_new(stats, "late_buckets", histogram);
+	wf_stats_add(stats, "late_ns", late_ns);
+}
+
+void wf_stats_subtract(json_t *stats, json_t *earlier)
+{
+	const char *key;
+	json_t *value;
+	size_t i;
+
+	if (json_is_integer(stats))
+		json_integer_set(stats, json_integer_value(stats) -
+						json_integer_value(earlier));
+	json_array_foreach(stats, i, value)
+		wf_stats_subtract(value, json_array_get(earlier, i));
+	json_object_foreach(stats, key, value)
+		wf_stats_subtract(value, json_object_get(earlier, key));
+}
