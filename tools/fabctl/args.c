@@ -50,6 +50,16 @@ bool arg_is_config(const struct opt *opt)
 	return config == opt;
 }
 
+const struct opt *arg_first_config(const struct args *args)
+{
+	int i;
+
+	for (i = 0; i < args->nr_given; i++)
+		if (arg_is_config(args->given[i].opt))
+			return args->given[i].opt;
+	return NULL;
+}
+
 static int list_options(const struct command *command, const struct opt **list)
 {
 	const struct opt *groups[] = {

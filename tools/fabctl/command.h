@@ -9,6 +9,9 @@
 #include "base/error.h"
 
 #define EXIT_USAGE 2
+/* As a shell has them, for a program that cannot be started. */
+#define EXIT_NOT_RUNNABLE 126
+#define EXIT_NOT_FOUND 127
 
 struct opt {
 	const char *name;
@@ -60,6 +63,8 @@ void print_command_help(const struct command *command);
 
 /* Whether an option is one of those that TAKES_CONFIG brings. */
 bool arg_is_config(const struct opt *opt);
+/* The first such option that was given, or NULL. */
+const struct opt *arg_first_config(const struct args *args);
 /* The last value of an option ("" for a flag), or NULL. */
 const char *arg_text(const struct args *args, const char *name);
 /* Each value in turn, then NULL. @position starts at 0. */

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "route/check.h"
 #include "tools/fabctl/fabric.h"
+#include "tools/fabctl/live/standing.h"
 
 #define MAX_ENTRIES_CHECKED (1ULL << 22)
 
@@ -73,7 +74,10 @@ struct wf_fabric *fabric_from_args(const struct args *args)
 	struct wf_fabric *fabric;
 	struct wf_config config;
 	struct wf_error err;
+	struct wf_site site;
 
+	if (standing_from_args(&site, args))
+		return standing_fabric_as_programmed(&site);
 	config_from_args(&config, args);
 	must(wf_fabric_new(&fabric, &config, &err), &err);
 	wf_config_uninit(&config);

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <stdarg.h>
 
-#include "base/units.h"
 #include "tools/fabctl/command.h"
 #include "tools/fabctl/output.h"
 
@@ -21,6 +20,17 @@ json_t *json_ns(double time_ps)
 json_t *json_node_name(const struct wf_topo *topo, uint32_t node)
 {
 	return json_string(wf_node_name(topo, node).s);
+}
+
+const char *json_text(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+struct wf_text show_json_ns(const json_t *object, const char *key)
+{
+	return wf_show_time(json_number_value(json_object_get(object, key)) *
+			    WF_PS_PER_NS);
 }
 
 void print_field(FILE *out, const char *label, const char *fmt, ...)

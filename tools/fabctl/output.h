@@ -5,6 +5,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "base/units.h"
 #include "topo/topo.h"
 
 /* Takes over the reference to @value. */
@@ -12,6 +13,10 @@ void print_json(json_t *value, FILE *out);
 
 json_t *json_ns(double time_ps);
 json_t *json_node_name(const struct wf_topo *topo, uint32_t node);
+
+/* Members of an object. */
+const char *json_text(const json_t *object, const char *key);
+struct wf_text show_json_ns(const json_t *object, const char *key);
 
 /* A line of the form "  label   value", as every summary is made of. */
 void print_field(FILE *out, const char *label, const char *fmt, ...)

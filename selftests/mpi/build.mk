@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: MIT
+# Each C file here is an MPI program, built once with each of Debian's MPIs.
+
+MPI_PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard selftests/mpi/*.c))
+LINT_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+
+define mpicc
+@echo '  MPICC   $@'
+@mkdir -p $(@D)
+@mpicc.$(1) -D_GNU_SOURCE $(WF_CFLAGS) -O2 -g -o $@ $< -lm
+endef
+
+$(B)/selftests/mpi/%: selftests/mpi/%.c
+	$(call mpicc,openmpi)
+
+$(B)/selftests/mpi/%.mpich: selftests/mpi/%.c
+	$(call mpicc,mpich)
+
+test-programs: $(MPI_PROGRAMS) $(MPI_PROGRAMS:=.mpich)

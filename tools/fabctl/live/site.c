@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/text.h"
+#include "live/address.h"
+#include "live/control.h"
+#include "live/namespace.h"
+#include "tools/fabctl/fabric.h"
+#include "tools/fabctl/live/site.h"
+
+int via_check(enum wf_via via, struct wf_error *err)
+{
+	struct wf_module *module;
+	int ret;
+
+	if (via == WF_VIA_TAP)
+		return access("/dev/net/tun", R_OK | W_OK) ?
+			       wf_fail(err, EPERM,
+				       "TAP needs /dev/net/tun: %m") :
+			       0;
+	if (geteuid())
+		return wf_fail(err, EPERM,
+			       "the module needs root; --via tap does not");
+	ret = wf_module_open(&module, err);
+	if (!ret)
+		wf_module_close(module);
+	return ret;
+}
+
+enum wf_via via_from_args(const struct args *args)
+{
+	enum wf_via via = arg_choice(args, "via", wf_via_names);
+	struct wf_error err;
+
+	if (via == WF_VIA_AUTO)
+		via = via_check(WF_VIA_MODULE, &err) ? WF_VIA_TAP :
+						       WF_VIA_MODULE;
+	must(via_check(via, &err), &err);
+	return via;
+}
+
+void fabric_must_fit_live(const struct wf_fabric *fabric)
+{
+	if (fabric->topo->nr_hosts > WF_MAX_LIVE_HOSTS)
+		die(EXIT_USAGE,
+		    "'%s' has %u hosts; the limit for a live fabric is %u",
+		    fabric->config.topology, fabric->topo->nr_hosts,
+		    WF_MAX_LIVE_HOSTS);
+	fabric_must_be_sound(fabric);
+}
+
+char *config_text(const struct wf_config *config,
+		  const struct wf_params *params)
+{
+	char *text = NULL;
+	size_t len;
+	FILE *out = must_have(open_memstream(&text, &len));
+
+	wf_config_write(config, params, out);
+	fclose(out);
+	return must_have(text);
+}
+
+/* The fabric must not change, or break, when the user's files do. */
+static int keep_copy(const struct wf_site *site, const char *key, char **path,
+		     struct wf_error *err)
+{
+	struct wf_path copy;
+	char *text;
+	int ret;
+
+	if (!*path)
+		return 0;
+	copy = wf_path("%s/%s%s", site->dir.s, key,
+		       strrchr(basename(*path), '.') ?: "");
+	ret = wf_text_read(*path, &text, err) ?:
+						wf_file_write(copy.s, text, err);
+	free(text);
+	free(*path);
+	*path = must_have(strdup(copy.s));
+	return ret;
+}
+
+static int write_config(const struct wf_site *site,
+			const struct wf_fabric *fabric, struct wf_error *err)
+{
+	struct wf_config config;
+	char *text;
+	int ret;
+
+	must(wf_config_copy(&config, &fabric->config, err), err);
+	ret = keep_copy(site, "tables", &config.tables, err) ?:
+		      keep_copy(site, "host-map", &config.host_map, err);
+	if (!ret && !fabric->topo->shape.count)
+		ret = keep_copy(site, "topology", &config.topology, err);
+	text = config_text(&config, &fabric->params);
+	ret = ret   ?:
+		      wf_file_write(wf_site_path(site, WF_SITE_CONFIG).s, text,
+				    err);
+	free(text);
+	wf_config_uninit(&config);
+	return ret;
+}
+
+static int write_hosts(const struct wf_site *site, const struct wf_topo *topo,
+		       struct wf_error *err)
+{
+	char *text = NULL;
+	uint32_t host;
+	size_t len;
+	FILE *out = must_have(open_memstream(&text, &len));
+	int ret;
+
+	fputs("127.0.0.1\tlocalhost\n", out);
+	for (host = 0; host < topo->nr_hosts; host++)
+		fprintf(out, "%s\t%s h%u\n",
+			wf_show_address(wf_host_address(host)).s,
+			wf_node_name(topo, host).s, host);
+	fclose(out);
+	ret = wf_file_write(wf_site_path(site, WF_SITE_HOSTS).s,
+			    must_have(text), err);
+	free(text);
+	return ret;
+}
+
+int site_describe(struct wf_site *site, const struct wf_fabric *fabric,
+		  struct wf_error *err)
+{
+	site->nr_hosts = fabric->topo->nr_hosts;
+	snprintf(site->topology, sizeof(site->topology), "%s",
+		 basename(fabric->config.topology));
+	return write_config(site, fabric, err)		    ?:
+		       write_hosts(site, fabric->topo, err) ?:
+		       wf_site_save(site, err);
+}
+
+/* A session of its own keeps the terminal's signals from it. */
+static _Noreturn void exec_daemon(const struct wf_site *site, bool standing,
+				  int status_fd)
+{
+	struct wf_path fabd = wf_own_file("fabd");
+	sigset_t none;
+
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	/* A standing daemon is nobody's child, so that no job's end takes it. */
+	if (standing && fork())
+		_exit(EXIT_SUCCESS);
+	setsid();
+	dup2(status_fd, STDOUT_FILENO);
+	dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+	if (standing)
+		dup2(open(wf_site_path(site, "log").s,
+			  O_WRONLY | O_CREAT | O_APPEND, 0644),
+		     STDERR_FILENO);
+	else
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+	closefrom(STDERR_FILENO + 1);
+	if (!chdir("/"))
+		execl(fabd.s, "fabd", site->dir.s, NULL);
+	dprintf(STDOUT_FILENO, "cannot run %s: %m", fabd.s);
+	_exit(EXIT_FAILURE);
+}
+
+/* Returns the child's id, and in the parent the stream that it writes to. */
+static pid_t fork_with_pipe(int *child_fd, FILE **stream)
+{
+	int ends[2];
+	pid_t pid;
+
+	fflush(NULL);
+	pid = pipe2(ends, O_CLOEXEC) ? -1 : fork();
+	if (pid < 0)
+		die(EXIT_FAILURE, "cannot start a process: %m");
+	close(ends[!!pid]);
+	*child_fd = ends[1];
+	*stream = pid ? must_have(fdopen(ends[0], "r")) : NULL;
+	return pid;
+}
+
+pid_t site_start_daemon(const struct wf_site *site, bool standing,
+			struct wf_error *err)
+{
+	FILE *status;
+	bool ready;
+	int fd;
+	pid_t pid = fork_with_pipe(&fd, &status);
+
+	if (!pid)
+		exec_daemon(site, standing, fd);
+	if (!fgets(err->text, sizeof(err->text), status))
+		wf_error_set(err, "fabd died as it started");
+	fclose(status);
+	ready = !strcmp(err->text, "ready");
+	if (standing || !ready)
+		waitpid(pid, NULL, 0);
+	return ready ? pid : -EIO;
+}
+
+pid_t site_daemon_pid(const struct wf_site *site)
+{
+	struct ucred daemon = {};
+	socklen_t len = sizeof(daemon);
+	struct wf_error ignored;
+	int fd = wf_control_connect(site, &ignored);
+
+	if (fd < 0)
+		return 0;
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &daemon, &len);
+	close(fd);
+	return daemon.pid;
+}
+
+/* The daemon keeps nothing that a kill would lose, so it needs no notice. */
+static void stop_daemon(const struct wf_site *site)
+{
+	pid_t pid = wf_site_has_daemon(site) ? site_daemon_pid(site) : 0;
+	struct wf_error ignored;
+
+	if (pid && !kill(pid, SIGKILL))
+		close(wf_site_lock(site, true, &ignored));
+}
+
+static int open_module(const struct wf_site *site, struct wf_module **module,
+		       struct wf_error *err)
+{
+	int home = open("/proc/self/ns/net", O_RDONLY | O_CLOEXEC);
+	int ret = wf_ns_join(site, WF_NS_FABRIC, err) ?:
+			  wf_module_open(module, err);
+
+	setns(home, CLONE_NEWNET);
+	close(home);
+	return ret;
+}
+
+struct wf_module *site_module(const struct wf_site *site)
+{
+	struct wf_module *module;
+	struct wf_error err;
+
+	must(open_module(site, &module, &err), &err);
+	return module;
+}
+
+void site_remove(const struct wf_site *site)
+{
+	struct wf_module *module = NULL;
+	struct wf_error ignored;
+
+	/* The handle keeps the namespace, which may be the daemon's alone. */
+	if (site->via == WF_VIA_MODULE)
+		open_module(site, &module, &ignored);
+	stop_daemon(site);
+	if (module) {
+		wf_module_fabric_del(module, site->name, &ignored);
+		wf_module_close(module);
+	}
+	wf_ns_remove_all(site);
+	wf_tree_remove(site->dir.s);
+}
+
+json_t *site_call(const struct wf_site *site, json_t *request)
+{
+	struct wf_error err;
+	json_t *reply;
+	int fd = wf_control_connect(site, &err);
+
+	must(fd, &err);
+	must(wf_control_call(fd, request, &reply, &err), &err);
+	close(fd);
+	return reply;
+}
+
+int site_in_child(const struct wf_site *site,
+		  int (*job)(const struct wf_site *site, json_t *result,
+			     struct wf_error *err),
+		  json_t **result, struct wf_error *err)
+{
+	FILE *stream;
+	int fd, ret = 0;
+	pid_t pid = fork_with_pipe(&fd, &stream);
+
+	if (!pid) {
+		json_t *value = json_object();
+
+		if (wf_ns_gain_access(site, err) ?: job(site, value, err))
+			value = json_string(err->text);
+		_exit(json_dumpfd(value, fd, JSON_ENCODE_ANY));
+	}
+	*result = json_loadf(stream, JSON_DECODE_ANY, NULL);
+	fclose(stream);
+	waitpid(pid, NULL, 0);
+	if (!json_is_object(*result)) {
+		ret = wf_fail(err, EIO, "%s",
+			      json_string_value(*result) ?:
+				      "a helper process died");
+		json_decref(*result);
+	}
+	return ret;
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABCTL_STANDING_H
+#define FABCTL_STANDING_H
+
+#include "tools/fabctl/live/site.h"
+
+/* Standing fabrics: a user's sites that go by name. All exit on an error. */
+
+struct wf_path standing_dir(const char *name);
+
+/* Keeps other commands from changing any of them until this process ends. */
+void standing_lock(void);
+
+/* False if there is none, or only what a failed `up` has left. */
+bool standing_load(struct wf_site *site, const char *name);
+void standing_find(struct wf_site *site, const char *name);
+/* @name may be NULL if there is only one. */
+void standing_choose(struct wf_site *site, const char *name);
+
+/* The names, in order, as a JSON array. */
+json_t *standing_names(void);
+
+/* Starts a new daemon if the fabric has lost its own. */
+void standing_revive(const struct wf_site *site);
+
+struct wf_fabric *standing_fabric(const struct wf_site *site);
+/* The same, with the tables that the module holds if it serves the fabric. */
+struct wf_fabric *standing_fabric_as_programmed(const struct wf_site *site);
+
+/* Refuses fabric options beside --fabric. False without --fabric. */
+bool standing_from_args(struct wf_site *site, const struct args *args);
+
+#endif

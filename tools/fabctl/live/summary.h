@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABCTL_SUMMARY_H
+#define FABCTL_SUMMARY_H
+
+#include <stdio.h>
+
+#include "tools/fabctl/live/counters.h"
+
+/* What a set of counters means, for `stats` and for a run's report. */
+
+/* Adds traffic, cables, lateness, drops and doubts about them to @summary. */
+void summary_add(json_t *summary, const struct wf_site *site,
+		 const struct wf_fabric *fabric, const json_t *stats,
+		 double model_ns);
+
+/* Withdraws trust, for a reason. */
+void summary_doubt(json_t *summary, const char *fmt, ...)
+	__attribute__((format(printf, 2, 3)));
+
+void summary_print(const json_t *summary, FILE *out);
+
+/* The share of messages' time that an error may take before it is doubted. */
+#define TOLERATED_SHARE 0.1
+
+#endif

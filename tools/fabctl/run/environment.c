@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What MPI libraries must be told so that all their traffic crosses the fabric.
+ * Each ignores the other's variables, and a job script may use either, so all
+ * are set. They override the user's own, which could bypass the model.
+ */
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "live/address.h"
+#include "tools/fabctl/run/run.h"
+
+/* Open MPI's limits include its header. */
+#define OPEN_MPI_HEADER_BYTES 56
+
+static const char *const launcher_settings[][2] = {
+	/* Start every rank here, even inside a batch system's allocation. */
+	{ "OMPI_MCA_ras", "^slurm,gridengine,lsf,tm" },
+	{ "OMPI_MCA_plm", "isolated" },
+	{ "OMPI_MCA_rmaps_base_oversubscribe", "1" },
+	{ "OMPI_MCA_hwloc_base_binding_policy", "none" },
+	{ "OMPI_ALLOW_RUN_AS_ROOT", "1" },
+	{ "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1" },
+	{ "PRTE_MCA_ras", "^slurm,gridengine,lsf,pbs" },
+	{ "PRTE_MCA_plm", "ssh" },
+	{ "PRTE_MCA_plm_ssh_agent", "false" },
+	{ "PRTE_MCA_rmaps_default_mapping_policy", "slot:oversubscribe" },
+	{ "PRTE_MCA_hwloc_default_binding_policy", "none" },
+	{ "HYDRA_LAUNCHER", "fork" },
+	{ "HYDRA_RMK", "user" },
+	/* The preloaded library makes ranks sleep, which beats yielding. */
+	{ "OMPI_MCA_mpi_yield_when_idle", "0" },
+};
+
+static const char *const socket_settings[][2] = {
+	{ "OMPI_MCA_pml", "ob1" },
+	{ "OMPI_MCA_btl", "tcp,self" },
+	{ "OMPI_MCA_btl_tcp_if_include", WF_INTERFACE },
+	/* Its emulated RDMA would add round trips to a rendezvous. */
+	{ "OMPI_MCA_btl_tcp_flags", "send,inplace" },
+	{ "OMPI_MCA_btl_tcp_rndv_eager_limit", "64" },
+	/* These components use shared memory between ranks of one machine. */
+	{ "OMPI_MCA_osc", "^sm,ucx" },
+	{ "OMPI_MCA_coll", "^sm,han,hcoll,ucc,xhc" },
+	{ "MPIR_CVAR_NOLOCAL", "1" },
+	{ "UCX_TLS", "tcp,self" },
+	{ "UCX_NET_DEVICES", WF_INTERFACE },
+	{ "FI_PROVIDER", "tcp" },
+	{ "FI_TCP_IFACE", WF_INTERFACE },
+};
+
+static void set_all(const char *const (*settings)[2], size_t count)
+{
+	while (count--)
+		setenv(settings[count][0], settings[count][1], 1);
+}
+
+static void set_number(const char *name, uint64_t value)
+{
+	setenv(name, wf_path("%" PRIu64, value).s, 1);
+}
+
+/* A script's mpirun without -n starts as many ranks as the job has. */
+static void set_hostfile(const struct run *run, const char *name,
+			 const char *text)
+{
+	struct wf_path path = wf_path("%s/%s", run->dir.s, name);
+	struct wf_error err;
+
+	must(wf_file_write(path.s,
+			   wf_path("%s%u\n", text, run->placement.nr_ranks).s,
+			   &err),
+	     &err);
+	setenv(name, path.s, 1);
+}
+
+/* By a link, since the variable cannot hold a path with a space or colon. */
+static void set_preload(const struct run *run)
+{
+	struct wf_path library = wf_own_file("libwormfab-preload.so");
+	struct wf_path link = wf_path("%s/preload.so", run->dir.s);
+	const char *others = getenv("LD_PRELOAD");
+
+	if (access(library.s, R_OK) || symlink(library.s, link.s))
+		die(EXIT_FAILURE, "cannot use %s: %m", library.s);
+	setenv("LD_PRELOAD",
+	       others ? wf_path("%s:%s", others, link.s).s : link.s, 1);
+	setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 0);
+}
+
+void set_job_environment(const struct run *run)
+{
+	static const char *const outer_job[] = {
+		"OMPI_COMM_WORLD_RANK",
+		"PMI_RANK",
+		"PMIX_RANK",
+		WF_RANK_VARIABLE,
+		"OMPI_MCA_btl_tcp_if_exclude",
+	};
+	uint64_t eager_bytes = run->fabric->params.eager_bytes;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(outer_job); i++)
+		unsetenv(outer_job[i]);
+	set_all(launcher_settings, ARRAY_SIZE(launcher_settings));
+	setenv("OMPI_MCA_orte_tmpdir_base", run->dir.s, 1);
+	setenv("PRTE_MCA_prte_tmpdir_base", run->dir.s, 1);
+	set_hostfile(run, "OMPI_MCA_orte_default_hostfile", "localhost slots=");
+	set_hostfile(run, "PRTE_MCA_prte_default_hostfile", "localhost slots=");
+	set_hostfile(run, "HYDRA_HOST_FILE", "localhost:");
+	set_preload(run);
+
+	set_all(socket_settings, ARRAY_SIZE(socket_settings));
+	set_number("OMPI_MCA_btl_tcp_eager_limit",
+		   eager_bytes + OPEN_MPI_HEADER_BYTES);
+	set_number("UCX_RNDV_THRESH", eager_bytes + 1);
+	set_number("FI_OFI_RXM_EAGER_LIMIT", eager_bytes);
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+#include <string.h>
+#include <unistd.h>
+
+#include "live/clock.h"
+#include "live/control.h"
+#include "live/namespace.h"
+#include "tools/fabctl/fabric.h"
+#include "tools/fabctl/live/counters.h"
+#include "tools/fabctl/live/pace.h"
+#include "tools/fabctl/live/standing.h"
+#include "tools/fabctl/run/run.h"
+
+/* Everything that can be refused is, before anything is made. */
+static void plan(struct run *run, const struct args *args)
+{
+	struct wf_path program;
+
+	run->args = args;
+	run->fabric = fabric_from_args(args);
+	if (standing_from_args(&run->site, args)) {
+		if (arg_choice(args, "via", wf_via_names) &&
+		    via_from_args(args) != run->site.via)
+			die(EXIT_USAGE, "--via %s: fabric '%s' is served by %s",
+			    arg_text(args, "via"), run->site.name,
+			    wf_via_names[run->site.via]);
+	} else {
+		fabric_must_fit_live(run->fabric);
+		run->site = (struct wf_site){ .name = "run",
+					      .via = via_from_args(args) };
+	}
+	run->site.pace.slowdown = slowdown_from_args(
+		args, run->site.pace_chosen ? run->site.pace.slowdown :
+					      SLOWDOWN_AUTO);
+	place_ranks(&run->placement, run->fabric, args);
+	report_check_path(arg_text(args, "report"));
+
+	if (!find_program(args->words[0], &program))
+		die(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE,
+		    "cannot run '%s': %m", args->words[0]);
+	run->script = arg_text(args, "script") || is_launcher(args->words[0]);
+	if (!mpi_recognise(&run->mpi, args->words, arg_text(args, "mpirun")) &&
+	    !run->script)
+		die(EXIT_FAILURE,
+		    "found no mpirun for '%s'; install its MPI, or name one with --mpirun",
+		    args->words[0]);
+}
+
+/* Returns a connection to the daemon, which keeps the pace while it is open. */
+static int start_fabric(struct run *run)
+{
+	bool standing = arg_text(run->args, "fabric");
+	struct wf_site *site = &run->site;
+	struct wf_error err;
+	json_t *pace;
+	int fd;
+
+	if (!standing)
+		must(pace_measure(&site->pace, site->via, run->dir.s, &err),
+		     &err);
+	if (site->pace.slowdown == SLOWDOWN_AUTO)
+		site->pace.slowdown = pace_choose(&site->pace, run->fabric,
+						  run->placement.nr_ranks,
+						  run->placement.nr_hosts);
+	if (!standing) {
+		site->dir = run->dir;
+		must(site_describe(site, run->fabric, &err) ?:
+			     site_start_daemon(site, false, &err),
+		     &err);
+	}
+
+	fd = wf_control_connect(site, &err);
+	must(fd, &err);
+	must(wf_control_call(fd,
+			     json_pack("{ss sf}", "op", "job", "slowdown",
+				       site->pace.slowdown),
+			     &pace, &err),
+	     &err);
+	json_unpack(pace, "{sf}", "slowdown", &site->pace.slowdown);
+	run->shared = wf_stats_get(pace, "jobs") > 1;
+	json_decref(pace);
+	return fd;
+}
+
+static void write_command(const char *path, char **words)
+{
+	FILE *file = fopen(path, "we");
+
+	for (; file && *words; words++)
+		fwrite(*words, strlen(*words) + 1, 1, file);
+	if (!file || fclose(file))
+		die(EXIT_FAILURE, "cannot write %s: %m", path);
+}
+
+static void create_job(struct run *run)
+{
+	struct wf_path path = wf_path("%s/job", run->dir.s);
+	struct wf_job *job = wf_job_create(path.s, run->placement.nr_ranks);
+	struct timespec now;
+	clockid_t clock;
+	uint32_t rank;
+
+	if (!job)
+		die(EXIT_FAILURE, "cannot write %s: %m", path.s);
+	job->site_dir = run->site.dir;
+	job->wrapper = wf_own_file("wormfab-rank");
+	job->slowdown = run->site.pace.slowdown;
+	for (clock = 0; clock < WF_NR_CLOCKS; clock++)
+		if (!clock_gettime(clock, &now))
+			job->epoch_ns[clock] = wf_timespec_ns(&now);
+	for (rank = 0; rank < job->nr_ranks; rank++) {
+		struct wf_job_rank *r = &job->ranks[rank];
+
+		r->host = run->placement.hosts[rank];
+		snprintf(r->hostname, sizeof(r->hostname), "%.*s",
+			 HOST_NAME_MAX,
+			 wf_node_name(run->fabric->topo, r->host).s);
+	}
+	write_command(wf_path("%s" WF_JOB_COMMAND_SUFFIX, path.s).s,
+		      run->args->words);
+	setenv(WF_JOB_VARIABLE, path.s, 1);
+	run->job = job;
+}
+
+static void become_launcher(const struct run *run)
+{
+	struct wf_path nr_ranks = wf_path("%u", run->placement.nr_ranks);
+	char **script = run->args->words;
+	struct wf_error err;
+
+	must(wf_ns_become_launcher(&run->site, &err), &err);
+	set_job_environment(run);
+	if (run->script)
+		execvp(script[0], script);
+	else
+		execl(run->mpi.launcher.s, run->mpi.launcher.s, "-n",
+		      nr_ranks.s, run->job->wrapper.s, NULL);
+	die(EXIT_NOT_RUNNABLE, "cannot run '%s': %m",
+	    run->script ? script[0] : run->mpi.launcher.s);
+}
+
+static int run_run(const struct args *args)
+{
+	static struct run run;
+	json_t *before, *stats;
+	int daemon_fd, status;
+	uint64_t start_ns;
+
+	plan(&run, args);
+	/* Before the supervisor, which would end a new daemon with the job. */
+	if (arg_text(args, "fabric"))
+		standing_revive(&run.site);
+	run.dir = supervise_begin();
+	daemon_fd = start_fabric(&run);
+	create_job(&run);
+	before = counters_read(&run.site);
+
+	start_ns = wf_now_ns();
+	status = supervise_wait(supervise_spawn(become_launcher, &run),
+				daemon_fd);
+	run.wall_ns = wf_now_ns() - start_ns;
+
+	stats = counters_read(&run.site);
+	wf_stats_subtract(stats, before);
+	if (!report_run(&run, stats, status) &&
+	    arg_text(args, "require-trusted") && !status)
+		status = EXIT_FAILURE;
+	json_decref(before);
+	json_decref(stats);
+	return status;
+}
+
+static const struct opt run_options[] = {
+	{ "ranks", 'n', "N",
+	  "how many (default: as many as there is room for)" },
+	{ "ranks-per-host", 0, "N", "room on each host (default: 1)" },
+	{ "hosts", 0, "LIST", "use only these, as in h0,h4-h7" },
+	{ "map", 0, "HOW", "linear (the default), random, or a file of hosts" },
+	VIA_OPTION,
+	{ "slowdown", 0, "FACTOR",
+	  "run this many times slower (default: auto)" },
+	{ "script", 0, NULL, "run the program once; it calls mpirun itself" },
+	{ "mpirun", 0, "PATH",
+	  "the launcher (default: that of the program's MPI)" },
+	{ "report", 0, "FILE", "also write the report as FILE.json" },
+	{ "require-trusted", 0, NULL,
+	  "exit with 1 unless the timing can be trusted" },
+	{},
+};
+
+static const struct command run_command = {
+	.name = "run",
+	.synopsis = "-- PROGRAM [ARGUMENT]...",
+	.summary = "Run an MPI program on a fabric, and report",
+	.example = "run -t torus:4x4 -n 2 -- NPopenmpi -n 100 -p 0 -u 1024",
+	.options = run_options,
+	.flags = TAKES_CONFIG | TAKES_STANDING | TAKES_PROGRAM,
+	.min_words = 1,
+	.max_words = ANY_NUMBER,
+	.run = run_run,
+};
+FABCTL_COMMAND(run_command);

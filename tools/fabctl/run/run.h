@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef FABCTL_RUN_H
+#define FABCTL_RUN_H
+
+#include "live/job.h"
+#include "tools/fabctl/live/site.h"
+
+/* The parts of `fabctl run`. All exit on an error. */
+
+struct placement {
+	uint32_t nr_ranks;
+	uint32_t nr_hosts; /* that have a rank */
+	uint32_t *hosts; /* by rank */
+};
+
+enum mpi_kind {
+	OPEN_MPI,
+	MPICH
+};
+
+struct mpi {
+	enum mpi_kind kind;
+	struct wf_path launcher;
+	struct wf_path library; /* "" if the program names none itself */
+};
+
+struct run {
+	const struct args *args;
+	struct wf_fabric *fabric;
+	struct wf_site site;
+	struct placement placement;
+	struct mpi mpi;
+	bool script;
+	bool shared; /* another job was on the standing fabric already */
+	struct wf_path dir; /* private, and removed at the end */
+	struct wf_job *job;
+	uint64_t wall_ns; /* from the launcher's start to its end */
+};
+
+/* placement.c */
+void place_ranks(struct placement *placement, const struct wf_fabric *fabric,
+		 const struct args *args);
+
+/* mpi.c */
+bool find_program(const char *name, struct wf_path *path);
+bool is_launcher(const char *name);
+/* The MPI that @words belong to; false if no launcher is to be found. */
+bool mpi_recognise(struct mpi *mpi, char **words, const char *launcher);
+const char *mpi_name(const struct mpi *mpi);
+
+/* environment.c: for the launcher, and through it for the ranks. */
+void set_job_environment(const struct run *run);
+
+/* supervise.c */
+
+/*
+ * Makes a private directory and goes on in a child process. However either
+ * process ends, the other then removes it and all that was started meanwhile.
+ */
+struct wf_path supervise_begin(void);
+/* Starts the job where a terminal's signals and input reach it. */
+pid_t supervise_spawn(void (*become)(const struct run *run),
+		      const struct run *run);
+/* Returns its exit status. Exits if @daemon_fd is hung up on first. */
+int supervise_wait(pid_t job, int daemon_fd);
+
+/* report.c */
+void report_check_path(const char *path);
+/* Returns whether the timing can be trusted. */
+bool report_run(const struct run *run, const json_t *stats, int status);
+
+#endif

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+/*
+ * wormfab-rank stands between a launcher and a rank: it moves to the rank's
+ * host and then becomes the program.
+ *
+ *	wormfab-rank			the program is in the job's "command" file
+ *	wormfab-rank PATH ARG0 ARG...	or is given, by the preloaded library
+ */
+#include <err.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/units.h"
+#include "live/job.h"
+#include "live/namespace.h"
+#include "tools/rank/pmix.h"
+
+#define EXIT_NOT_RUN 127
+
+/* A launcher would take some words, such as ":", for its own. */
+static char **read_command(void)
+{
+	struct wf_path path =
+		wf_path("%s" WF_JOB_COMMAND_SUFFIX, getenv(WF_JOB_VARIABLE));
+	FILE *file = fopen(path.s, "re");
+	char **words = NULL, *word = NULL;
+	size_t count = 0, room = 0;
+
+	while (file && getdelim(&word, &room, '\0', file) > 0) {
+		words = reallocarray(words, count + 2, sizeof(*words));
+		if (!words)
+			break;
+		words[count++] = word;
+		words[count] = word = NULL;
+	}
+	if (!words)
+		err(EXIT_NOT_RUN, "%s", path.s);
+	fclose(file);
+	return words;
+}
+
+static int move_to_host(const struct wf_job *job,
+			const struct wf_job_rank *rank, struct wf_error *error)
+{
+	struct pmix_relay relay;
+	struct wf_site site;
+
+	return wf_site_load(&site, job->site_dir.s, error)	 ?:
+		       pmix_relay_start(&relay, error)		 ?:
+		       wf_ns_gain_access(&site, error)		 ?:
+		       wf_ns_join_host(&site, rank->host, error) ?:
+		       pmix_relay_listen(&relay, error)		 ?:
+		       wf_ns_become_host(&site, rank->hostname, error);
+}
+
+int main(int argc, char **argv)
+{
+	const char *number = wf_launcher_rank();
+	struct wf_job *job = wf_job_open();
+	struct wf_error error;
+	uint64_t rank;
+
+	if (!job || !number)
+		errx(EXIT_NOT_RUN,
+		     "not a rank of a job; 'fabctl run' starts this program");
+	if (wf_parse_count(number, 0, job->nr_ranks - 1, &rank, &error))
+		errx(EXIT_NOT_RUN,
+		     "rank %s has no host, since the job has %u ranks; raise -n or --ranks-per-host of 'fabctl run'",
+		     number, job->nr_ranks);
+	if (move_to_host(job, &job->ranks[rank], &error))
+		errx(EXIT_NOT_RUN, "%s", error.text);
+	setenv(WF_RANK_VARIABLE, number, 1);
+
+	if (argc > 2) {
+		execv(argv[1], argv + 2);
+		err(EXIT_NOT_RUN, "%s", argv[1]);
+	}
+	argv = read_command();
+	execvp(argv[0], argv);
+	err(EXIT_NOT_RUN, "%s", argv[0]);
+}
