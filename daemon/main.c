@@ -13,9 +13,7 @@
 #include <unistd.h>
 
 #include "daemon/fabd.h"
-
-/* Frames are late whenever the daemon waits for a core. */
-#define NICENESS (-10)
+#include "live/priority.h"
 
 static const struct way *const ways[] = {
 	[WF_VIA_MODULE] = &module_way,
@@ -34,16 +32,14 @@ _Noreturn void fatal(const char *fmt, ...)
 	exit(EXIT_FAILURE);
 }
 
-/* Neither is needed, and an ordinary user may be refused the second. */
-static void raise_limits(void)
+/* Each host takes two. */
+static void allow_more_files(void)
 {
 	struct rlimit files;
 
 	getrlimit(RLIMIT_NOFILE, &files);
 	files.rlim_cur = files.rlim_max;
 	setrlimit(RLIMIT_NOFILE, &files);
-	if (getpriority(PRIO_PROCESS, 0) > NICENESS)
-		setpriority(PRIO_PROCESS, 0, NICENESS);
 }
 
 static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
@@ -58,14 +54,16 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 	fabd->way = ways[fabd->site.via];
 	if (!fabd->way)
 		return wf_fail(err, EINVAL, "%s names no way in", dir);
-	raise_limits();
+	allow_more_files();
+	wf_priority_raise();
+	wf_priority_wake_promptly();
 
-	return wf_site_fabric(&fabd->site, &fabric, err) ?:
-	       model_init(&fabd->model, fabric, err) ?:
-	       (fabd->way->prepare ? fabd->way->prepare(&fabd->site, err) : 0) ?:
-	       loop_init(&fabd->loop, err) ?:
-	       fabd->way->start(fabd, err) ?:
-	       control_start(fabd, err);
+	return wf_site_fabric(&fabd->site, &fabric, err)     ?:
+		       model_init(&fabd->model, fabric, err) ?:
+		       (fabd->way->prepare ? fabd->way->prepare(&fabd->site, err) : 0) ?:
+		       loop_init(&fabd->loop, err) ?:
+		       fabd->way->start(fabd, err) ?:
+						     control_start(fabd, err);
 }
 
 int main(int argc, char **argv)
@@ -74,7 +72,8 @@ int main(int argc, char **argv)
 	struct wf_error err;
 
 	if (argc != 2 || argv[1][0] == '-') {
-		fputs("Usage: fabd SITE\n'fabctl up' and 'fabctl run' start it.\n", stderr);
+		fputs("Usage: fabd SITE\n'fabctl up' and 'fabctl run' start it.\n",
+		      stderr);
 		return 2;
 	}
 	signal(SIGPIPE, SIG_IGN);

@@ -13,7 +13,7 @@ static int run_stats(const struct args *args)
 	fabric = standing_fabric(&site);
 	stats = counters_read(&site);
 	summary = json_pack("{ss}", "name", site.name);
-	summary_add(summary, &site, fabric, stats, 0);
+	summary_add(summary, &site, fabric, stats, 0, 0);
 	if (!wf_site_has_daemon(&site))
 		summary_doubt(
 			summary,

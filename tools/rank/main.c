@@ -13,6 +13,7 @@
 #include "base/units.h"
 #include "live/job.h"
 #include "live/namespace.h"
+#include "live/priority.h"
 #include "tools/rank/pmix.h"
 
 #define EXIT_NOT_RUN 127
@@ -69,6 +70,7 @@ int main(int argc, char **argv)
 		     number, job->nr_ranks);
 	if (move_to_host(job, &job->ranks[rank], &error))
 		errx(EXIT_NOT_RUN, "%s", error.text);
+	wf_priority_wake_promptly();
 	setenv(WF_RANK_VARIABLE, number, 1);
 
 	if (argc > 2) {

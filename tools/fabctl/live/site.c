@@ -141,7 +141,7 @@ int site_describe(struct wf_site *site, const struct wf_fabric *fabric,
 		       wf_site_save(site, err);
 }
 
-/* A session of its own keeps the terminal's signals from it. */
+/* Either way it leaves the process group that a terminal's signals go to. */
 static _Noreturn void exec_daemon(const struct wf_site *site, bool standing,
 				  int status_fd)
 {
@@ -153,7 +153,10 @@ static _Noreturn void exec_daemon(const struct wf_site *site, bool standing,
 	/* A standing daemon is nobody's child, so that no job's end takes it. */
 	if (standing && fork())
 		_exit(EXIT_SUCCESS);
-	setsid();
+	if (standing)
+		setsid();
+	else
+		setpgid(0, 0);
 	dup2(status_fd, STDOUT_FILENO);
 	dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
 	if (standing)

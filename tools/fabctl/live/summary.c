@@ -10,6 +10,9 @@
 
 #define CABLES_PRINTED 3
 
+/* A bucket holds what is under its power of two, and at least half of that. */
+#define BUCKET_MIDDLE 0.75
+
 /* The floor is taken out as a constant, but it varies by about this much. */
 #define FLOOR_SPREAD 0.33
 
@@ -99,8 +102,31 @@ static double late_under_ns(const json_t *stats, double share)
 	return ldexp(1, i);
 }
 
+/*
+ * Ranks wait for each other, so of the frames that are under way at once it is
+ * the latest that counts. This is the expected lateness of the latest of @count.
+ */
+static double latest_of_ns(const json_t *stats, double count)
+{
+	json_t *buckets = json_object_get(stats, "late_buckets");
+	double total = (double)count_deliveries(stats);
+	double seen = 0, below = 0, sum_ns = 0;
+	size_t i;
+
+	for (i = 0; i < json_array_size(buckets); i++) {
+		double up_to;
+
+		seen += (double)count_at(buckets, i);
+		up_to = pow(seen / total, count);
+		sum_ns += (up_to - below) * ldexp(BUCKET_MIDDLE, (int)i);
+		below = up_to;
+	}
+	return sum_ns;
+}
+
 static void add_lateness(json_t *summary, const struct wf_pace *pace,
-			 const struct wf_params *params, const json_t *stats)
+			 const struct wf_params *params, const json_t *stats,
+			 uint32_t nr_ranks)
 {
 	double deliveries = (double)count_deliveries(stats);
 	double messages = (double)wf_stats_get(stats, "messages");
@@ -118,10 +144,11 @@ static void add_lateness(json_t *summary, const struct wf_pace *pace,
 		return;
 
 	flight_ns = (double)wf_stats_get(stats, "flight_ns") / messages;
+	late_ns = fmax(late_ns, latest_of_ns(stats, nr_ranks / 2.0));
 	if (late_ns > TOLERATED_SHARE * flight_ns)
 		summary_doubt(
 			summary,
-			"frames were %s late on average, on a way of %s; raise --slowdown",
+			"frames were %s late, on a way of %s; raise --slowdown",
 			wf_show_time(late_ns * WF_PS_PER_NS).s,
 			wf_show_time(flight_ns * WF_PS_PER_NS).s);
 	host_ns = (double)(params->send_ps + params->receive_ps) *
@@ -138,7 +165,7 @@ static void add_lateness(json_t *summary, const struct wf_pace *pace,
 
 void summary_add(json_t *summary, const struct wf_site *site,
 		 const struct wf_fabric *fabric, const json_t *stats,
-		 double model_ns)
+		 double model_ns, uint32_t nr_ranks)
 {
 	static const struct {
 		const char *key;
@@ -174,7 +201,7 @@ void summary_add(json_t *summary, const struct wf_site *site,
 				  json_object_get(stats, "module_frames"),
 				  "bytes",
 				  json_object_get(stats, "module_bytes")));
-	add_lateness(summary, &site->pace, &fabric->params, stats);
+	add_lateness(summary, &site->pace, &fabric->params, stats, nr_ranks);
 	json_object_set_new(summary, "cables",
 			    list_cables(fabric->topo, stats, model_ns));
 }

@@ -8,10 +8,13 @@
 
 /* What a set of counters means, for `stats` and for a run's report. */
 
-/* Adds traffic, cables, lateness, drops and doubts about them to @summary. */
+/*
+ * Adds traffic, cables, lateness, drops and doubts about them to @summary.
+ * Outside a job, @model_ns and @nr_ranks are 0.
+ */
 void summary_add(json_t *summary, const struct wf_site *site,
 		 const struct wf_fabric *fabric, const json_t *stats,
-		 double model_ns);
+		 double model_ns, uint32_t nr_ranks);
 
 /* Withdraws trust, for a reason. */
 void summary_doubt(json_t *summary, const char *fmt, ...)

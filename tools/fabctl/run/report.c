@@ -63,7 +63,7 @@ static void doubt_job(json_t *report, const struct run *run,
 	/* Against the messages too, or a long idle phase would hide a busy one. */
 	if (bytes &&
 	    ranks->core_wait_ns >
-		    TOLERATED_SHARE * fmin(ranks->active_ns, 2 * flight_ns))
+		    TOLERATED_SHARE * fmin(ranks->active_ns, flight_ns))
 		summary_doubt(
 			report,
 			"ranks waited %s a message for a core, on a way of %s; raise --slowdown",
@@ -112,7 +112,8 @@ static json_t *build_report(const struct run *run, const json_t *stats,
 			   "wall_time_ns", (double)run->wall_ns, "slowdown",
 			   pace->slowdown, "floor_ns", pace->floor_ns,
 			   "core_wait_ns", ranks.core_wait_ns);
-	summary_add(report, &run->site, fabric, stats, model_ns);
+	summary_add(report, &run->site, fabric, stats, model_ns,
+		    run->job->nr_ranks);
 	doubt_job(report, run, stats, &ranks);
 	return report;
 }
