@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "config/fabric.h"
+#include "route/text.h"
 
 /* A file can say what kind of network it is, unless the user has. */
 static int adopt_preset(struct wf_fabric *f, struct wf_error *err)
@@ -34,13 +35,14 @@ static int build(struct wf_fabric *f, struct wf_error *err)
 		      adopt_preset(f, err);
 	if (!ret && config->fail)
 		ret = wf_topo_fail(f->topo, config->fail, err);
-	return ret   ?:
-		       wf_routing_new(&f->routing, config->routing, f->topo,
-				      &f->params, err);
+	if (!ret && config->routing &&
+	    !wf_algorithm_find(config->routing, f->topo, err))
+		ret = -EINVAL;
+	return ret;
 }
 
-int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
-		  struct wf_error *err)
+int wf_fabric_new_unrouted(struct wf_fabric **fabric,
+			   const struct wf_config *config, struct wf_error *err)
 {
 	struct wf_fabric *f = calloc(1, sizeof(*f));
 	int ret;
@@ -48,6 +50,26 @@ int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
 	if (!f)
 		return wf_no_memory(err);
 	ret = wf_config_copy(&f->config, config, err) ?: build(f, err);
+	if (ret)
+		wf_fabric_del(f);
+	else
+		*fabric = f;
+	return ret;
+}
+
+int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
+		  struct wf_error *err)
+{
+	struct wf_fabric *f;
+	int ret;
+
+	ret = wf_fabric_new_unrouted(&f, config, err);
+	if (ret)
+		return ret;
+	ret = wf_routing_new(&f->routing, config->routing, f->topo, &f->params,
+			     err);
+	if (!ret && config->tables)
+		ret = wf_routing_load(f->routing, config->tables, err);
 	if (ret)
 		wf_fabric_del(f);
 	else

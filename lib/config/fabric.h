@@ -16,6 +16,10 @@ struct wf_fabric {
 /* Copies @config. The routing is not checked yet: see route/check.h. */
 int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
 		  struct wf_error *err);
+/* Leaves the routing NULL, for what needs only the graph. */
+int wf_fabric_new_unrouted(struct wf_fabric **fabric,
+			   const struct wf_config *config,
+			   struct wf_error *err);
 void wf_fabric_del(struct wf_fabric *fabric);
 
 #endif

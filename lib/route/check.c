@@ -1,207 +1,162 @@
 // SPDX-License-Identifier: MIT
-/*
- * A channel is a direction of a cable between switches, with a VC class. One
- * channel depends on another if some packet can hold the first while it waits
- * for the second. Without a cycle of dependencies there is no deadlock (Dally
- * and Seitz), and no packet can go round in a loop either.
- *
- * A channel can only depend on those that leave the switch at its far end, so
- * its dependencies are a small bitmap over that switch's ports and classes.
- */
-#include <stdlib.h>
-#include <string.h>
-
+/* Whether a routing is safe to run, and whether it delivers everything. */
 #include "base/util.h"
 #include "route/check.h"
-#include "route/reach.h"
+#include "route/depend.h"
+#include "route/table.h"
 
-#define MAX_CYCLE_SHOWN 48U
+/* Entries that can be checked in a few tenths of a second. */
+#define MAX_QUICK_ENTRIES (1ULL << 22)
+#define MAX_QUICK_ESCAPE_ENTRIES (1ULL << 18)
 
-struct graph {
-	const struct wf_routing *routing;
-	uint32_t nr_channels;
-	uint32_t words; /* in a bitmap */
-	uint64_t *waits; /* a bitmap per channel */
-	uint64_t *wanted; /* a bitmap per visit: the channels its hops lead to */
+struct check {
+	struct wf_depend *graph;
 	struct wf_error dead_end; /* the first one found */
 };
 
-static uint32_t channel_bit(const struct graph *g, const struct wf_hop *hop)
+static void note_dead_end(struct check *check, const struct wf_reach *reach,
+			  const struct wf_visit *visit, const char *why)
 {
-	return hop->port * g->routing->nr_classes +
-	       g->routing->states[hop->state].vc_class;
-}
+	const struct wf_topo *topo = reach->routing->topo;
 
-static uint32_t first_channel(const struct graph *g, uint32_t node)
-{
-	return g->routing->topo->first_port[node] * g->routing->nr_classes;
-}
-
-static void note_dead_end(struct graph *g, const struct wf_visit *visit,
-			  uint32_t dst, const char *why)
-{
-	const struct wf_topo *topo = g->routing->topo;
-
-	if (!g->dead_end.text[0])
-		wf_error_set(&g->dead_end, "%s cannot reach %s: %s %s",
+	if (!check->dead_end.text[0])
+		wf_error_set(&check->dead_end, "%s cannot reach %s: %s %s",
 			     wf_node_name(topo, visit->src).s,
-			     wf_node_name(topo, dst).s,
+			     wf_node_name(topo, reach->dst).s,
 			     wf_node_name(topo, visit->node).s, why);
 }
 
-static void find_wanted(struct graph *g, const struct wf_reach *reach,
-			uint32_t v, uint32_t dst)
+static void find_dead_ends(struct check *check, const struct wf_reach *reach)
 {
-	const struct wf_topo *topo = g->routing->topo;
-	const struct wf_visit *visit = &reach->visits[v];
-	const struct wf_hop *hop = reach->hops + visit->first_hop;
-	const struct wf_hop *end = hop + visit->nr_hops;
-	uint64_t *wanted = g->wanted + (size_t)v * g->words;
-	bool live = false;
+	const struct wf_visit *visit, *end = reach->visits + reach->nr_visits;
+	uint32_t i;
 
-	for (; hop < end; hop++) {
-		uint32_t id = wf_port_id(topo, visit->node, hop->port);
-		uint32_t bit = channel_bit(g, hop);
+	for (visit = reach->visits; visit < end; visit++) {
+		bool live = false;
 
-		if (!wf_port_is_live(topo, id))
+		wf_for_each_hop(visit, i) {
+			live |= reach->targets[i] != WF_TO_DEAD_PORT;
+			if (unlikely(reach->targets[i] == WF_TO_OTHER_HOST))
+				note_dead_end(check, reach, visit,
+					      "delivers to another host");
+		}
+		if (unlikely(!live))
+			note_dead_end(
+				check, reach, visit,
+				visit->nr_hops ?
+					"leads only to cables that are down" :
+					"has no route");
+	}
+}
+
+/* How an entry breaks the rules for detours and escapes, or NULL. */
+static const char *broken_rule(const struct wf_reach *reach,
+			       const struct wf_visit *visit)
+{
+	const struct wf_state *states = reach->routing->states;
+	bool at_source = wf_is_host(reach->routing->topo, visit->node);
+	bool on_detour = !at_source && states[visit->state].detour;
+	bool live = false, escapes = false;
+	uint32_t i;
+
+	wf_for_each_hop(visit, i) {
+		const struct wf_state *next = &states[reach->hops[i].state];
+		uint32_t target = reach->targets[i];
+
+		if (target == WF_TO_DEAD_PORT)
 			continue;
+		if (target == WF_TO_TURN) {
+			if (!on_detour || next->detour)
+				return "has a turn that does not end a detour";
+		} else if (at_source) {
+			if (next->detour && !live)
+				return "starts with a detour, not with a direct hop";
+		} else if (!wf_leads_to_visit(target)) {
+			if (on_detour)
+				return "delivers to the intermediate host of a detour";
+		} else if (next->detour != on_detour) {
+			return on_detour ?
+				       "ends a detour without a turn" :
+				       "starts a detour, as only a source can";
+		}
 		live = true;
-		if (!wf_is_host(topo, wf_peer_node(topo, id)))
-			wanted[bit / 64] |= 1ULL << bit % 64;
-		else if (wf_peer_node(topo, id) != dst)
-			note_dead_end(g, visit, dst,
-				      "delivers to another host");
+		escapes |= !next->needs_escape || !wf_leads_to_visit(target);
 	}
-	if (!live)
-		note_dead_end(g, visit, dst,
-			      visit->nr_hops ?
-				      "leads only to cables that are down" :
-				      "has no route");
+	return live && !escapes && !at_source ? "offers no escape" : NULL;
 }
 
-static void add_waits(struct graph *g, const struct wf_reach *reach,
-		      const struct wf_visit *visit)
+static int check_rules(const struct wf_reach *reach, struct wf_error *err)
 {
-	const struct wf_topo *topo = g->routing->topo;
-	const struct wf_hop *hop = reach->hops + visit->first_hop;
-	const struct wf_hop *end = hop + visit->nr_hops;
+	const struct wf_topo *topo = reach->routing->topo;
+	const struct wf_visit *visit, *end = reach->visits + reach->nr_visits;
 
-	for (; hop < end; hop++) {
-		uint32_t id = wf_port_id(topo, visit->node, hop->port), w;
-		size_t channel, next;
+	for (visit = reach->visits; visit < end; visit++) {
+		const char *why = broken_rule(reach, visit);
 
-		if (!wf_port_is_live(topo, id) ||
-		    wf_is_host(topo, wf_peer_node(topo, id)))
-			continue;
-		channel = first_channel(g, visit->node) + channel_bit(g, hop);
-		next = *wf_reach_index(reach, wf_peer_node(topo, id),
-				       hop->state);
-		for (w = 0; w < g->words; w++)
-			g->waits[channel * g->words + w] |=
-				g->wanted[next * g->words + w];
+		if (why)
+			return wf_fail(err, EDEADLK,
+				       "the entry of %s for %s in state %u %s",
+				       wf_node_name(topo, visit->node).s,
+				       wf_node_name(topo, reach->dst).s,
+				       visit->state, why);
 	}
+	return 0;
 }
 
-static int build_graph(struct graph *g, struct wf_error *err)
+static int take_address(void *ctx, const struct wf_reach *reach,
+			struct wf_error *err)
 {
-	const struct wf_topo *topo = g->routing->topo;
+	const struct wf_routing *routing = reach->routing;
+	struct check *check = ctx;
+	int ret = 0;
+
+	if (reach->homes.seats[reach->dst].home == WF_NONE)
+		return 0;
+	find_dead_ends(check, reach);
+	/* A table can hold a turn whatever its states are. */
+	if (routing->has_detours || routing->has_escape || routing->table)
+		ret = check_rules(reach, err);
+	return ret ?: wf_depend_add(check->graph, reach, err);
+}
+
+static int take_all_addresses(struct check *check,
+			      const struct wf_routing *routing,
+			      struct wf_error *err)
+{
 	struct wf_reach reach;
-	uint32_t dst, v;
+	uint32_t dst;
 	int ret;
 
-	ret = wf_reach_init(&reach, g->routing, err);
-	for (dst = 0; dst < topo->nr_hosts && !ret; dst++) {
-		if (!wf_node_is_live(topo, dst))
-			continue;
-		ret = wf_reach_explore(&reach, dst, err);
-		if (ret)
-			break;
-		memset(g->wanted, 0,
-		       sizeof(*g->wanted) * reach.nr_visits * g->words);
-		for (v = 0; v < reach.nr_visits; v++)
-			find_wanted(g, &reach, v, dst);
-		/* Nothing waits for a host's own channel. */
-		for (v = 0; v < reach.nr_visits; v++)
-			if (!wf_is_host(topo, reach.visits[v].node))
-				add_waits(g, &reach, &reach.visits[v]);
-	}
+	ret = wf_reach_init(&reach, routing, err);
+	for (dst = 0; dst < routing->topo->nr_hosts && !ret; dst++)
+		if (wf_reach_is_news(&reach, dst))
+			ret = wf_reach_explore(&reach, dst, err) ?:
+				      take_address(check, &reach, err);
 	wf_reach_uninit(&reach);
 	return ret;
 }
 
-/* Removes one dependency of @channel and returns its target, or WF_NONE. */
-static uint32_t take_wait(struct graph *g, uint32_t channel)
+/* With @table, derives that on the way. */
+static int check_whole(const struct wf_routing *routing,
+		       struct wf_table **table, struct wf_error *err)
 {
-	uint64_t *waits = g->waits + (size_t)channel * g->words;
-	uint32_t w;
+	struct check check = {};
+	int ret;
 
-	for (w = 0; w < g->words; w++) {
-		uint32_t bit, far_node;
-
-		if (!waits[w])
-			continue;
-		bit = w * 64 + __builtin_ctzll(waits[w]);
-		waits[w] &= waits[w] - 1;
-		far_node = wf_peer_node(g->routing->topo,
-					channel / g->routing->nr_classes);
-		return first_channel(g, far_node) + bit;
-	}
-	return WF_NONE;
-}
-
-static int report_cycle(const struct graph *g, const uint32_t *cycle,
-			uint32_t length, struct wf_error *err)
-{
-	unsigned int nr_classes = g->routing->nr_classes;
-	uint32_t i;
-
-	wf_error_set(
-		err,
-		"dependency cycle of %u channels, which can deadlock:", length);
-	for (i = 0; i <= min(length, MAX_CYCLE_SHOWN); i++) {
-		uint32_t channel = cycle[i % length];
-
-		wf_error_append(
-			err, "%s %s", i ? " ->" : "",
-			wf_port_name(g->routing->topo, channel / nr_classes).s);
-		if (nr_classes > 1)
-			wf_error_append(err, "/%u", channel % nr_classes);
-	}
-	if (length > MAX_CYCLE_SHOWN)
-		wf_error_append(err, " ...");
-	return -EDEADLK;
-}
-
-/* Depth first. Edges are used up, so a finished channel is left at once. */
-static int find_cycle(struct graph *g, struct wf_error *err)
-{
-	uint32_t *path = calloc(2UL * g->nr_channels + 1, sizeof(*path));
-	uint32_t *depth_of, root, depth = 0;
-	int ret = 0;
-
-	if (!path)
-		return wf_no_memory(err);
-	depth_of = path + g->nr_channels; /* 0 when off the path */
-	for (root = 0; root < g->nr_channels && !ret; root++) {
-		path[depth++] = root;
-		depth_of[root] = depth;
-		while (depth && !ret) {
-			uint32_t next = take_wait(g, path[depth - 1]);
-
-			if (next == WF_NONE) {
-				depth_of[path[--depth]] = 0;
-			} else if (depth_of[next]) {
-				ret = report_cycle(g, path + depth_of[next] - 1,
-						   depth - depth_of[next] + 1,
-						   err);
-			} else {
-				path[depth++] = next;
-				depth_of[next] = depth;
-			}
-		}
-	}
-	free(path);
-	return ret;
+	ret = wf_routing_check_vcs(routing, err) ?:
+		      wf_depend_new(&check.graph, routing, err);
+	if (!ret && table)
+		ret = wf_table_derive_watched(table, routing, take_address,
+					      &check, err);
+	else if (!ret)
+		ret = take_all_addresses(&check, routing, err);
+	if (!ret)
+		ret = wf_depend_find_cycle(check.graph, err);
+	wf_depend_del(check.graph);
+	if (ret || !check.dead_end.text[0])
+		return ret;
+	return wf_topo_check_whole(routing->topo, err) ?:
+		       wf_fail(err, EHOSTUNREACH, "%s", check.dead_end.text);
 }
 
 int wf_routing_check_vcs(const struct wf_routing *routing, struct wf_error *err)
@@ -210,37 +165,67 @@ int wf_routing_check_vcs(const struct wf_routing *routing, struct wf_error *err)
 		return 0;
 	return wf_fail(
 		err, EDEADLK,
-		"vcs=%u can deadlock: %s routing needs %u VCs on this %s",
+		"vcs=%u can deadlock: %s routing needs %u VCs on this topology",
 		(unsigned int)routing->params->vcs, routing->algorithm->name,
-		routing->nr_classes, routing->topo->kind->name);
+		routing->nr_classes);
 }
 
 int wf_routing_check(const struct wf_routing *routing, struct wf_error *err)
 {
+	return check_whole(routing, NULL, err);
+}
+
+int wf_routing_check_in_time(const struct wf_routing *routing,
+			     struct wf_error *err)
+{
 	const struct wf_topo *topo = routing->topo;
-	struct graph g = { .routing = routing };
-	uint32_t node, radix = 1;
+	uint64_t addresses = topo->nr_hosts;
+	uint32_t i;
 	int ret;
 
+	if (routing->routes_per_home)
+		addresses = min(addresses, (uint64_t)routing->routes_per_home *
+						   topo->nr_switches);
+	if (routing->table ||
+	    addresses * topo->nr_switches <= (routing->has_escape ?
+						      MAX_QUICK_ESCAPE_ENTRIES :
+						      MAX_QUICK_ENTRIES))
+		return wf_routing_check(routing, err);
+
 	ret = wf_routing_check_vcs(routing, err);
-	if (ret)
+	for (i = 0; i < topo->nr_cables && !topo->cables[i].down; i++)
+		;
+	if (ret || (topo->shape.count && i == topo->nr_cables))
 		return ret;
-	for (node = 0; node < wf_nr_nodes(topo); node++)
-		radix = max(radix, wf_node_nr_ports(topo, node));
-	g.nr_channels = topo->nr_ports * routing->nr_classes;
-	g.words = DIV_ROUND_UP(radix * routing->nr_classes, 64);
-	g.waits = calloc(g.nr_channels + 1, g.words * sizeof(*g.waits));
-	g.wanted = calloc((size_t)wf_nr_nodes(topo) * routing->nr_states + 1,
-			  g.words * sizeof(*g.wanted));
-	if (g.waits && g.wanted)
-		ret = build_graph(&g, err) ?: find_cycle(&g, err);
+	return wf_topo_check_whole(topo, err);
+}
+
+int wf_routing_compile(struct wf_routing *routing, struct wf_error *err)
+{
+	struct wf_table *table = NULL;
+	int ret;
+
+	if (routing->table)
+		return wf_routing_check(routing, err);
+	ret = check_whole(routing, &table, err);
+	if (!ret || ret == -EHOSTUNREACH)
+		routing->table = table;
 	else
-		ret = wf_no_memory(err);
-	free(g.waits);
-	free(g.wanted);
-	if (!ret && g.dead_end.text[0]) {
-		*err = g.dead_end;
-		ret = -EHOSTUNREACH;
+		wf_table_del(table);
+	return ret;
+}
+
+int wf_routing_renew(struct wf_routing **routing, const struct wf_routing *old,
+		     struct wf_error *err)
+{
+	int ret;
+
+	*routing = NULL;
+	ret = wf_routing_make(routing, old->asked, old->topo, old->params, err) ?:
+		      wf_routing_compile(*routing, err);
+	if (ret && ret != -EHOSTUNREACH) {
+		wf_routing_del(*routing);
+		*routing = NULL;
 	}
 	return ret;
 }

@@ -77,11 +77,6 @@ static int dor_init(struct wf_routing *routing, struct wf_error *err)
 	return 0;
 }
 
-static void dor_uninit(struct wf_routing *routing)
-{
-	free(routing->priv);
-}
-
 /*
  * Half way round, the parity of the coordinates decides, so that neighbours
  * on a ring go opposite ways and each pair still has a single path.
@@ -150,6 +145,5 @@ const struct wf_algorithm wf_dor = {
 	.name = "dor",
 	.supports = wf_topo_is_grid,
 	.init = dor_init,
-	.uninit = dor_uninit,
 	.next = dor_next,
 };

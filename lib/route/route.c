@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The table of algorithms, and what is common to them all. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,77 +8,163 @@
 #include "route/algorithms.h"
 #include "route/table.h"
 
+/* A search for the routes of more would keep the user waiting. */
+#define MAX_SEARCHED_BY_DEFAULT 4096U
+
+/* One name can have several rows, for different topologies. */
 static const struct wf_algorithm *const algorithms[] = {
 	&wf_dor,
+	&wf_duato,
+	&wf_shift,
+	&wf_tree_dmodk,
 	&wf_tree_random,
+	&wf_tree_adaptive,
+	&wf_tree_lookahead,
+	&wf_hyperfattree_minimal,
+	&wf_hyperfattree_valiant,
+	&wf_dragonfly_minimal,
+	&wf_dragonfly_valiant,
+	&wf_dragonfly_ugal,
+	&wf_shortest,
+	&wf_updown,
 };
 
-static const struct wf_algorithm *find_algorithm(const char *name,
-						 const struct wf_topo *topo,
-						 struct wf_error *err)
+static bool supports(const struct wf_algorithm *algorithm,
+		     const struct wf_topo *topo)
+{
+	return !algorithm->supports || algorithm->supports(topo);
+}
+
+static const struct wf_algorithm *default_for(const struct wf_topo *topo)
+{
+	if (supports(&wf_tree_dmodk, topo))
+		return &wf_tree_dmodk;
+	if (supports(&wf_shift, topo) &&
+	    topo->nr_switches > MAX_SEARCHED_BY_DEFAULT)
+		return &wf_shift;
+	return &wf_shortest;
+}
+
+const struct wf_algorithm *wf_algorithm_find(const char *name,
+					     const struct wf_topo *topo,
+					     struct wf_error *err)
 {
 	size_t i;
 
+	name = name ?: topo->kind->default_routing;
+	if (!name)
+		return default_for(topo);
 	for (i = 0; i < ARRAY_SIZE(algorithms); i++)
 		if (!strcasecmp(name, algorithms[i]->name) &&
-		    algorithms[i]->supports(topo))
+		    supports(algorithms[i], topo))
 			return algorithms[i];
 
-	wf_error_set(err, "no routing '%s' for a %s; use one of:", name,
-		     topo->kind->name);
+	wf_error_set(err,
+		     "no routing '%s' for this topology; use one of:", name);
 	for (i = 0; i < ARRAY_SIZE(algorithms); i++)
-		if (algorithms[i]->supports(topo))
+		if (supports(algorithms[i], topo))
 			wf_error_append(err, " %s", algorithms[i]->name);
 	return NULL;
 }
 
-/* Classes share the VCs out evenly, and the lower ones get any left over. */
-static void assign_vcs(struct wf_routing *routing)
+/*
+ * Classes share the VCs out evenly, and the lower ones get any left over. But
+ * after an adaptive first class, the others are escapes and need only one each.
+ */
+static unsigned int first_vc(const struct wf_routing *routing,
+			     unsigned int class, unsigned int nr_classes)
 {
-	unsigned int vcs = routing->params->vcs, i;
+	unsigned int vcs = routing->params->vcs;
 
-	for (i = 0; i < routing->nr_states; i++)
-		routing->nr_classes = max(routing->nr_classes,
-					  routing->states[i].vc_class + 1U);
+	if (class && routing->states[0].needs_escape &&
+	    !routing->states[0].vc_class)
+		return vcs - nr_classes + class;
+	return DIV_ROUND_UP(class * vcs, nr_classes);
+}
+
+static void survey_states(struct wf_routing *routing)
+{
+	unsigned int nr_classes, i;
+
+	routing->nr_classes = 1;
+	for (i = 0; i < routing->nr_states; i++) {
+		const struct wf_state *state = &routing->states[i];
+
+		routing->nr_classes =
+			max(routing->nr_classes, state->vc_class + 1U);
+		routing->has_detours |= state->detour;
+		routing->has_escape |= state->needs_escape;
+	}
+	nr_classes =
+		min(routing->nr_classes, (unsigned int)routing->params->vcs);
 	for (i = 0; i < routing->nr_states; i++) {
 		struct wf_state *state = &routing->states[i];
-		unsigned int classes = min(routing->nr_classes, vcs);
-		unsigned int class = min(state->vc_class + 0U, classes - 1);
-		unsigned int first = DIV_ROUND_UP(class * vcs, classes);
-		unsigned int end = DIV_ROUND_UP((class + 1) * vcs, classes);
+		unsigned int class = min(state->vc_class + 0U, nr_classes - 1);
 
-		state->vc_mask = (1ULL << end) - (1ULL << first);
+		state->vc_mask =
+			(1ULL << first_vc(routing, class + 1, nr_classes)) -
+			(1ULL << first_vc(routing, class, nr_classes));
 	}
+}
+
+static int start(struct wf_routing **routing,
+		 const struct wf_algorithm *algorithm,
+		 const struct wf_topo *topo, const struct wf_params *params,
+		 struct wf_error *err)
+{
+	struct wf_routing *r = calloc(1, sizeof(*r));
+	int ret;
+
+	if (!r)
+		return wf_no_memory(err);
+	r->topo = topo;
+	r->params = params;
+	r->algorithm = algorithm;
+	r->asked = algorithm;
+	ret = algorithm->init(r, err);
+	if (ret) {
+		wf_routing_del(r);
+		return ret;
+	}
+	survey_states(r);
+	*routing = r;
+	return 0;
+}
+
+int wf_routing_make(struct wf_routing **routing,
+		    const struct wf_algorithm *algorithm,
+		    const struct wf_topo *topo, const struct wf_params *params,
+		    struct wf_error *err)
+{
+	bool damaged = wf_topo_is_damaged(topo);
+	int ret = -EHOSTUNREACH;
+
+	if (algorithm->avoids_faults || !damaged)
+		ret = start(routing, algorithm, topo, params, err);
+	if (ret != -EHOSTUNREACH)
+		return ret;
+
+	ret = start(routing, &wf_shortest, topo, params, err);
+	if (ret)
+		return ret;
+	(*routing)->asked = algorithm;
+	snprintf((*routing)->note, sizeof((*routing)->note),
+		 "%s routing cannot %s; using shortest", algorithm->name,
+		 damaged ? "go round what is down" :
+			   "join every pair of hosts");
+	return 0;
 }
 
 int wf_routing_new(struct wf_routing **routing, const char *name,
 		   const struct wf_topo *topo, const struct wf_params *params,
 		   struct wf_error *err)
 {
-	const struct wf_algorithm *algorithm;
-	struct wf_routing *r;
-	int ret;
+	const struct wf_algorithm *algorithm =
+		wf_algorithm_find(name, topo, err);
 
-	algorithm = find_algorithm(name				       ?:
-					   topo->kind->default_routing ?:
-					   "shortest",
-				   topo, err);
 	if (!algorithm)
 		return -EINVAL;
-	r = calloc(1, sizeof(*r));
-	if (!r)
-		return wf_no_memory(err);
-	r->topo = topo;
-	r->params = params;
-	r->algorithm = algorithm;
-	ret = algorithm->init(r, err);
-	if (ret) {
-		wf_routing_del(r);
-		return ret;
-	}
-	assign_vcs(r);
-	*routing = r;
-	return 0;
+	return wf_routing_make(routing, algorithm, topo, params, err);
 }
 
 void wf_routing_del(struct wf_routing *routing)
@@ -86,8 +173,37 @@ void wf_routing_del(struct wf_routing *routing)
 		return;
 	if (routing->algorithm->uninit)
 		routing->algorithm->uninit(routing);
+	else
+		free(routing->priv);
 	wf_table_del(routing->table);
 	free(routing);
+}
+
+int wf_routing_afford(const struct wf_routing *routing, uint64_t bytes,
+		      struct wf_error *err)
+{
+	if (bytes <= WF_MAX_ROUTING_BYTES)
+		return 0;
+	return wf_fail(
+		err, E2BIG,
+		"%s routing over these %u switches would need %llu GiB; the limit is %llu GiB",
+		routing->algorithm->name, routing->topo->nr_switches,
+		DIV_ROUND_UP(bytes, 1ULL << 30), WF_MAX_ROUTING_BYTES >> 30);
+}
+
+unsigned int wf_hops_deliver(const struct wf_topo *topo, uint32_t node,
+			     uint32_t dst, struct wf_hop *hops)
+{
+	unsigned int count = 0;
+	uint32_t id;
+
+	wf_for_each_port(topo, dst, id)
+		if (topo->ports[id].peer != WF_NONE &&
+		    wf_peer_node(topo, id) == node && count < WF_MAX_HOPS)
+			hops[count++] = (struct wf_hop){
+				topo->ports[id].peer - topo->first_port[node], 0
+			};
+	return count;
 }
 
 unsigned int wf_route_lookup(const struct wf_routing *routing, uint32_t node,

@@ -57,11 +57,19 @@ struct wf_routing;
 /* A row in the table of algorithms. */
 struct wf_algorithm {
 	const char *name;
-	bool (*supports)(const struct wf_topo *topo);
-	/* Sets nr_states, states[], adaptive and priv. */
+	bool (*supports)(const struct wf_topo *topo); /* NULL: any */
+	/*
+	 * Without this, "shortest" stands in on a damaged fabric. With it, that
+	 * happens only if init() returns -EHOSTUNREACH.
+	 */
+	bool avoids_faults;
+	/* Sets nr_states, states[], adaptive, priv and perhaps routes_per_home. */
 	int (*init)(struct wf_routing *routing, struct wf_error *err);
-	void (*uninit)(struct wf_routing *routing);
-	/* Fills in at most WF_MAX_HOPS hops, and returns how many. */
+	void (*uninit)(struct wf_routing *routing); /* NULL: free(priv) */
+	/*
+	 * Fills in at most WF_MAX_HOPS hops, and returns how many. Sources that
+	 * are cabled alike must get the same answer.
+	 */
 	unsigned int (*next)(const struct wf_routing *routing, uint32_t node,
 			     uint32_t dst, unsigned int state,
 			     struct wf_hop *hops);
@@ -76,24 +84,44 @@ struct wf_algorithm {
 struct wf_routing {
 	const struct wf_topo *topo;
 	const struct wf_params *params;
-	const struct wf_algorithm *algorithm;
-	struct wf_table
-		*table; /* owned; when set, it answers instead of next() */
+	const struct wf_algorithm *algorithm; /* the one at work */
+	const struct wf_algorithm *asked;
+	/* Owned. When set, it answers instead of next(). */
+	struct wf_table *table;
 	void *priv;
+	bool edited; /* the table holds entries of the user's own */
 	bool adaptive; /* a pair of hosts can have more than one path */
+	bool has_detours;
+	bool has_escape;
+	/*
+	 * If not 0, the routes to hosts that are cabled alike repeat after so
+	 * many hosts, but for the last cable. The check then skips the rest.
+	 */
+	uint32_t routes_per_home;
 	unsigned int nr_classes;
 	unsigned int nr_states;
 	struct wf_state states[WF_MAX_STATES];
+	char note[200]; /* "", or what the user would not expect of it */
 };
 
 /*
  * @name may be NULL for the topology's default. With fewer VCs than classes,
- * classes share VCs; wf_routing_check() is what refuses that.
+ * classes share VCs; wf_routing_check() is what refuses that. Routes avoid the
+ * cables that are down at this moment.
  */
 int wf_routing_new(struct wf_routing **routing, const char *name,
 		   const struct wf_topo *topo, const struct wf_params *params,
 		   struct wf_error *err);
+int wf_routing_make(struct wf_routing **routing,
+		    const struct wf_algorithm *algorithm,
+		    const struct wf_topo *topo, const struct wf_params *params,
+		    struct wf_error *err);
 void wf_routing_del(struct wf_routing *routing);
+
+/* NULL, with the names that would do, if @topo has no such routing. */
+const struct wf_algorithm *wf_algorithm_find(const char *name,
+					     const struct wf_topo *topo,
+					     struct wf_error *err);
 
 /* Fills in @hops (WF_MAX_HOPS), dead ports included, and returns how many. */
 unsigned int wf_route_lookup(const struct wf_routing *routing, uint32_t node,

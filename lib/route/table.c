@@ -2,10 +2,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "route/algorithms.h"
 #include "route/reach.h"
 #include "route/table.h"
 
-#define MAX_TABLE_BYTES (4ULL << 30)
 #define MAX_POOL_WORDS UINT16_MAX
 
 static struct wf_table *table_new(uint32_t nr_hosts, uint32_t nr_nodes,
@@ -63,6 +63,16 @@ static bool resize_pool(struct wf_node_table *t, uint32_t words)
 	return true;
 }
 
+static bool copy_node(struct wf_node_table *to,
+		      const struct wf_node_table *from)
+{
+	if (!resize_pool(to, from->pool_words))
+		return false;
+	memcpy(to->pool, from->pool, from->pool_words * sizeof(uint16_t));
+	memcpy(to->entries, from->entries, from->nr_entries * sizeof(uint16_t));
+	return true;
+}
+
 struct wf_table *wf_table_copy(const struct wf_table *table)
 {
 	struct wf_table *copy;
@@ -70,19 +80,36 @@ struct wf_table *wf_table_copy(const struct wf_table *table)
 
 	copy = table_new(table->nr_hosts, table->nr_nodes, table->nr_states);
 	for (node = 0; copy && node < table->nr_nodes; node++) {
-		const struct wf_node_table *from = &table->nodes[node];
-		struct wf_node_table *to = &copy->nodes[node];
-
-		if (!resize_pool(to, from->pool_words)) {
+		if (!copy_node(&copy->nodes[node], &table->nodes[node])) {
 			wf_table_del(copy);
 			return NULL;
 		}
-		memcpy(to->pool, from->pool,
-		       from->pool_words * sizeof(uint16_t));
-		memcpy(to->entries, from->entries,
-		       from->nr_entries * sizeof(uint16_t));
 	}
 	return copy;
+}
+
+bool wf_table_nodes_agree(const struct wf_table *table, uint32_t a, uint32_t b)
+{
+	const struct wf_node_table *x = &table->nodes[a], *y = &table->nodes[b];
+
+	return x->pool_words == y->pool_words &&
+	       !memcmp(x->pool, y->pool, x->pool_words * sizeof(uint16_t)) &&
+	       !memcmp(x->entries, y->entries,
+		       x->nr_entries * sizeof(uint16_t));
+}
+
+bool wf_table_has_choices(const struct wf_table *table)
+{
+	uint32_t node, i;
+
+	for (node = 0; node < table->nr_nodes; node++) {
+		const struct wf_node_table *t = &table->nodes[node];
+
+		for (i = 0; i < t->nr_entries; i++)
+			if (t->pool[t->entries[i]] > 1)
+				return true;
+	}
+	return false;
 }
 
 unsigned int wf_table_get(const struct wf_table *table, uint32_t node,
@@ -134,48 +161,112 @@ int wf_table_set(struct wf_table *table, uint32_t node, uint32_t dst,
 	return 0;
 }
 
-static int fill(struct wf_table *table, struct wf_reach *reach, uint32_t dst,
+/*
+ * Remembers the list that a node last had with a given first hop. That is
+ * nearly always the one wanted again, which spares the search of its pool.
+ */
+struct filler {
+	struct wf_table *table;
+	uint16_t *last_list; /* [port id * nr_states + next state] */
+};
+
+static int fill(struct filler *f, const struct wf_reach *reach,
 		struct wf_error *err)
 {
-	int ret = wf_reach_explore(reach, dst, err);
-	uint32_t v;
+	const struct wf_visit *visit, *end = reach->visits + reach->nr_visits;
+	const uint32_t *first_port = reach->routing->topo->first_port;
+	uint32_t nr_hosts = f->table->nr_hosts, dst = reach->dst;
+	size_t nr_states = f->table->nr_states;
 
-	for (v = 0; v < reach->nr_visits && !ret; v++) {
-		const struct wf_visit *visit = &reach->visits[v];
+	for (visit = reach->visits; visit < end; visit++) {
+		const struct wf_node_table *t = &f->table->nodes[visit->node];
+		const struct wf_hop *hops = reach->hops + visit->first_hop;
+		uint16_t *entry = &t->entries[visit->state * nr_hosts + dst];
+		uint32_t id = first_port[visit->node];
+		uint16_t *last;
+		int ret;
 
-		ret = wf_table_set(table, visit->node, dst, visit->state,
-				   reach->hops + visit->first_hop,
-				   visit->nr_hops, err);
+		if (!visit->nr_hops)
+			continue;
+		id += hops->port == WF_PORT_TURN ? 0 : hops->port;
+		last = &f->last_list[id * nr_states + hops->state];
+		if (list_equals(t->pool + *last, hops, visit->nr_hops)) {
+			*entry = *last;
+			continue;
+		}
+		ret = wf_table_set(f->table, visit->node, dst, visit->state,
+				   hops, visit->nr_hops, err);
+		if (ret)
+			return ret;
+		*last = *entry;
 	}
+	return 0;
+}
+
+/* The sources that the search left out are routed as their home's first. */
+static int fill_other_sources(struct wf_table *table,
+			      const struct wf_reach *reach,
+			      struct wf_error *err)
+{
+	uint32_t host, v = 0;
+
+	for (host = 0; host < table->nr_hosts; host++) {
+		uint32_t home = reach->homes.seats[host].home;
+
+		if (v < reach->nr_sources && reach->visits[v].node == host)
+			v++;
+		else if (home != WF_NONE &&
+			 !copy_node(&table->nodes[host],
+				    &table->nodes[reach->homes.list[home].host]))
+			return wf_no_memory(err);
+	}
+	return 0;
+}
+
+int wf_table_derive_watched(struct wf_table **table,
+			    const struct wf_routing *routing,
+			    int (*watch)(void *ctx,
+					 const struct wf_reach *reach,
+					 struct wf_error *err),
+			    void *ctx, struct wf_error *err)
+{
+	const struct wf_topo *topo = routing->topo;
+	uint64_t rows = topo->nr_hosts +
+			(uint64_t)topo->nr_switches * routing->nr_states;
+	struct wf_reach reach = {};
+	struct filler f;
+	uint32_t dst;
+	int ret;
+
+	if (rows * topo->nr_hosts * sizeof(uint16_t) > WF_MAX_ROUTING_BYTES)
+		return wf_fail(
+			err, E2BIG,
+			"tables for %u hosts would pass the limit of %llu GiB",
+			topo->nr_hosts, WF_MAX_ROUTING_BYTES >> 30);
+	f.table = wf_table_new(topo, routing->nr_states);
+	f.last_list = calloc(topo->nr_ports + 1,
+			     routing->nr_states * sizeof(*f.last_list));
+	ret = f.table && f.last_list ? wf_reach_init(&reach, routing, err) :
+				       wf_no_memory(err);
+	for (dst = 0; dst < topo->nr_hosts && !ret; dst++) {
+		ret = wf_reach_explore(&reach, dst, err) ?:
+							   fill(&f, &reach, err);
+		if (!ret && watch)
+			ret = watch(ctx, &reach, err);
+	}
+	if (!ret)
+		ret = fill_other_sources(f.table, &reach, err);
+	wf_reach_uninit(&reach);
+	free(f.last_list);
+	if (ret)
+		wf_table_del(f.table);
+	else
+		*table = f.table;
 	return ret;
 }
 
 int wf_table_derive(struct wf_table **table, const struct wf_routing *routing,
 		    struct wf_error *err)
 {
-	const struct wf_topo *topo = routing->topo;
-	uint64_t rows = topo->nr_hosts +
-			(uint64_t)topo->nr_switches * routing->nr_states;
-	struct wf_reach reach;
-	struct wf_table *new;
-	uint32_t dst;
-	int ret;
-
-	if (rows * topo->nr_hosts * sizeof(uint16_t) > MAX_TABLE_BYTES)
-		return wf_fail(
-			err, E2BIG,
-			"tables for %u hosts would pass the limit of %llu GiB",
-			topo->nr_hosts, MAX_TABLE_BYTES >> 30);
-	new = wf_table_new(topo, routing->nr_states);
-	if (!new)
-		return wf_no_memory(err);
-	ret = wf_reach_init(&reach, routing, err);
-	for (dst = 0; dst < topo->nr_hosts && !ret; dst++)
-		ret = fill(new, &reach, dst, err);
-	wf_reach_uninit(&reach);
-	if (ret)
-		wf_table_del(new);
-	else
-		*table = new;
-	return ret;
+	return wf_table_derive_watched(table, routing, NULL, NULL, err);
 }

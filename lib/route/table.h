@@ -4,6 +4,8 @@
 
 #include "route/route.h"
 
+struct wf_reach;
+
 /*
  * A node has few distinct lists of hops, so it stores each once and its
  * entries point at them. The module takes tables in the same form.
@@ -34,7 +36,19 @@ void wf_table_del(struct wf_table *table);
 /* Every entry of @routing that a packet can reach. */
 int wf_table_derive(struct wf_table **table, const struct wf_routing *routing,
 		    struct wf_error *err);
+/* The same, showing @watch each address's entries as they are found. */
+int wf_table_derive_watched(struct wf_table **table,
+			    const struct wf_routing *routing,
+			    int (*watch)(void *ctx,
+					 const struct wf_reach *reach,
+					 struct wf_error *err),
+			    void *ctx, struct wf_error *err);
 struct wf_table *wf_table_copy(const struct wf_table *table);
+
+/* Whether two hosts, or two switches, hold the very same words. */
+bool wf_table_nodes_agree(const struct wf_table *table, uint32_t a, uint32_t b);
+/* Whether any list has more than one hop. */
+bool wf_table_has_choices(const struct wf_table *table);
 
 unsigned int wf_table_get(const struct wf_table *table, uint32_t node,
 			  uint32_t dst, unsigned int state,

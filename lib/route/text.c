@@ -24,9 +24,19 @@ void wf_entry_write(const struct wf_topo *topo, const struct wf_entry *entry,
 
 	fprintf(out, "%s\t%s\t%u\t", wf_node_name(topo, entry->node).s,
 		wf_node_name(topo, entry->dst).s, entry->state);
-	for (i = 0; i < entry->nr_hops; i++)
-		fprintf(out, "%s%u/%u", i ? " " : "", entry->hops[i].port,
-			entry->hops[i].state);
+	for (i = 0; i < entry->nr_hops; i++) {
+		const struct wf_hop *hop = &entry->hops[i];
+
+		fputs(i ? " " : "", out);
+		if (hop->port == WF_PORT_TURN)
+			fprintf(out, "turn/%u", hop->state);
+		else
+			fprintf(out, "%u/%u",
+				wf_port_number(topo,
+					       wf_port_id(topo, entry->node,
+							  hop->port)),
+				hop->state);
+	}
 	fputs(entry->nr_hops ? "\n" : "none\n", out);
 }
 
@@ -43,23 +53,25 @@ static int parse_below(const char *what, const char *text, uint64_t bound,
 static int parse_hop(const struct wf_table *table, const struct wf_topo *topo,
 		     char *text, struct wf_entry *entry, struct wf_error *err)
 {
-	uint64_t port, state = entry->state;
-	uint32_t id;
+	const char *port_text = strsep(&text, "/");
+	uint64_t state = entry->state;
+	uint32_t port = WF_PORT_TURN, id;
 	int ret;
 
 	if (entry->nr_hops == WF_MAX_HOPS)
 		return wf_fail(err, EINVAL, "more than %u hops", WF_MAX_HOPS);
-	ret = parse_below("port", strsep(&text, "/"),
-			  wf_node_nr_ports(topo, entry->node), &port, err);
-	if (!ret && text)
+	if (strcasecmp(port_text, "turn") != 0) {
+		ret = wf_port_find(topo, entry->node, port_text, &id, err);
+		if (ret)
+			return ret;
+		port = id - topo->first_port[entry->node];
+	}
+	if (text) {
 		ret = parse_below("next state", text, table->nr_states, &state,
 				  err);
-	if (ret)
-		return ret;
-	id = wf_port_id(topo, entry->node, port);
-	if (topo->ports[id].peer == WF_NONE)
-		return wf_fail(err, EINVAL, "%s has no cable",
-			       wf_port_name(topo, id).s);
+		if (ret)
+			return ret;
+	}
 	entry->hops[entry->nr_hops++] = (struct wf_hop){ port, state };
 	return 0;
 }
@@ -126,4 +138,19 @@ int wf_table_load(struct wf_table *table, const struct wf_topo *topo,
 	struct loader loader = { table, topo };
 
 	return wf_lines_read(path, is_entry, take_entry, &loader, err);
+}
+
+int wf_routing_load(struct wf_routing *routing, const char *path,
+		    struct wf_error *err)
+{
+	int ret = 0;
+
+	if (!routing->table)
+		ret = wf_table_derive(&routing->table, routing, err);
+	if (ret)
+		return ret;
+	routing->edited = true;
+	ret = wf_table_load(routing->table, routing->topo, path, err);
+	routing->adaptive = wf_table_has_choices(routing->table);
+	return ret;
 }

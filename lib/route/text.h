@@ -12,7 +12,8 @@
  *
  *	NODE DESTINATION STATE PORT[/NEXT_STATE]...
  *
- * "none" in place of the hops is a missing route.
+ * "none" in place of the hops is a missing route, and "turn" in place of a port
+ * ends a detour. Ports have the numbers that users know them by.
  */
 struct wf_entry {
 	uint32_t node;
@@ -32,5 +33,9 @@ int wf_table_edit(struct wf_table *table, const struct wf_topo *topo,
 /* Replaces the entries that a file names, and leaves the rest. */
 int wf_table_load(struct wf_table *table, const struct wf_topo *topo,
 		  const char *path, struct wf_error *err);
+
+/* The same for a routing's own table, which is derived first if need be. */
+int wf_routing_load(struct wf_routing *routing, const char *path,
+		    struct wf_error *err);
 
 #endif

@@ -105,6 +105,7 @@ static int grid_build(struct wf_topo *topo, const struct wf_params *params,
 			      err);
 	if (ret)
 		return ret;
+	topo->host_period = topo->kind != &wf_mesh;
 	for (sw = 0; sw < topo->nr_switches; sw++)
 		wire_switch(topo, &b.grid, sw, params);
 	return 0;

@@ -6,15 +6,15 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "topo/debruijn.h"
 #include "topo/grid.h"
+#include "topo/groups.h"
 #include "topo/import/import.h"
 #include "topo/tree.h"
 
 static const struct wf_topo_kind *const kinds[] = {
-	&wf_torus,
-	&wf_mesh,
-	&wf_hypercube,
-	&wf_tree,
+	&wf_torus,    &wf_mesh,	  &wf_hypercube,    &wf_tree,	   &wf_fattree,
+	&wf_debruijn, &wf_excess, &wf_hyperfattree, &wf_dragonfly,
 };
 
 static int parse_shape(struct wf_topo *topo, const char *text,

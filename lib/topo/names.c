@@ -80,24 +80,23 @@ struct wf_name wf_port_name(const struct wf_topo *topo, uint32_t port_id)
 	return name;
 }
 
-/* 0x2c9030001, or all 16 digits with or without ibnetdiscover's S- or H-. */
-static uint64_t parse_guid(const char *text)
+uint64_t wf_guid_of(const char *text)
 {
-	bool prefixed = !strncasecmp(text, "0x", 2);
+	bool any_length = !strncasecmp(text, "0x", 2);
 	size_t len;
 
-	if (prefixed || !strncasecmp(text, "S-", 2) ||
-	    !strncasecmp(text, "H-", 2))
+	if (any_length || (*text && strchr("SHRshr", *text) && text[1] == '-'))
 		text += 2;
-	len = strspn(text, DIGITS "abcdefABCDEF");
-	if (text[len] || len > GUID_DIGITS || (len < GUID_DIGITS && !prefixed))
+	len = strspn(text, "0123456789abcdefABCDEF");
+	if (text[len] || len > GUID_DIGITS ||
+	    (len < GUID_DIGITS && !any_length))
 		return 0;
 	return strtoull(text, NULL, 16);
 }
 
 static uint32_t lookup_label(const struct wf_topo *topo, const char *name)
 {
-	struct wf_label key = { .name = name, .guid = parse_guid(name) };
+	struct wf_label key = { .name = name, .guid = wf_guid_of(name) };
 	uint32_t count = wf_nr_nodes(topo);
 	const struct wf_label *found;
 
@@ -118,20 +117,17 @@ static uint32_t number_below(const char *text, uint32_t bound)
 }
 
 /*
- * A bare number is a host. Where nodes have names of their own, s3 means
+ * A bare number is a host. Where switches have names of their own, s3 means
  * nothing else: a file may well call its first switch that.
  */
 static uint32_t lookup(const struct wf_topo *topo, const char *name)
 {
+	uint32_t found = topo->labels ? lookup_label(topo, name) : WF_NONE;
 	int letter = tolower((unsigned char)name[0]);
-	uint32_t found;
 
-	if (topo->labels) {
-		found = lookup_label(topo, name);
-		return found != WF_NONE ? found :
-					  number_below(name, topo->nr_hosts);
-	}
-	if (letter == 's') {
+	if (found != WF_NONE)
+		return found;
+	if (letter == 's' && !topo->labels) {
 		found = number_below(name + 1, topo->nr_switches);
 		return found != WF_NONE ? wf_switch_node(topo, found) : found;
 	}

@@ -2,6 +2,7 @@
 /* The graph of hosts, switches and cables. */
 #include <stdlib.h>
 
+#include "base/util.h"
 #include "topo/topo.h"
 
 #define MAX_SWITCHES (16U * WF_MAX_HOSTS)
@@ -23,6 +24,7 @@ int wf_topo_reserve(struct wf_topo *topo, uint64_t nr_hosts,
 			       MAX_SWITCHES);
 	topo->nr_hosts = nr_hosts;
 	topo->nr_switches = nr_switches;
+	topo->root_switch = WF_NONE;
 	topo->first_port = calloc(wf_nr_nodes(topo) + 1, sizeof(uint32_t));
 	if (!topo->first_port)
 		return wf_no_memory(err);
@@ -71,6 +73,20 @@ struct wf_cable *wf_topo_connect(struct wf_topo *topo, uint32_t port_a,
 	return &topo->cables[index];
 }
 
+void wf_topo_attach_hosts(struct wf_topo *topo, uint32_t first_host,
+			  uint32_t count, uint32_t first_switch,
+			  uint32_t per_switch, const struct wf_params *params)
+{
+	uint32_t i;
+
+	for (i = 0; i < count; i++)
+		wf_topo_connect(topo, wf_port_id(topo, first_host + i, 0),
+				wf_switch_port(topo,
+					       first_switch + i / per_switch,
+					       i % per_switch),
+				params);
+}
+
 void wf_topo_del(struct wf_topo *topo)
 {
 	uint32_t node;
@@ -98,4 +114,26 @@ bool wf_node_is_live(const struct wf_topo *topo, uint32_t node)
 		if (wf_port_is_live(topo, id))
 			return true;
 	return false;
+}
+
+bool wf_topo_is_damaged(const struct wf_topo *topo)
+{
+	uint32_t i;
+
+	for (i = 0; i < topo->nr_cables; i++) {
+		const struct wf_cable *cable = &topo->cables[i];
+		uint32_t node;
+
+		if (!cable->down)
+			continue;
+		node = topo->ports[min(cable->ends[0], cable->ends[1])].node;
+		if (!wf_is_host(topo, node) || wf_node_is_live(topo, node))
+			return true;
+	}
+	return false;
+}
+
+bool wf_topo_has_rails(const struct wf_topo *topo)
+{
+	return topo->first_port[topo->nr_hosts] > topo->nr_hosts;
 }

@@ -49,6 +49,9 @@ struct wf_topo {
 
 	const struct wf_topo_kind *kind;
 	struct wf_shape shape;
+	/* Each host lies as one of the first so many do; 0 if not known. */
+	uint32_t host_period;
+	uint32_t root_switch; /* to rank the others from; WF_NONE for any */
 
 	/* What a file adds. Each may be NULL. */
 	char **names; /* per node; without them, all go by number (h0, s0) */
@@ -70,7 +73,7 @@ struct wf_topo_options {
 struct wf_topo_kind {
 	const char *name;
 	const char *example;
-	const char *default_routing; /* NULL: by whether the graph is a tree */
+	const char *default_routing; /* NULL: chosen by what the graph is like */
 	/* Fills in @topo from topo->shape. */
 	int (*build)(struct wf_topo *topo, const struct wf_params *params,
 		     struct wf_error *err);
@@ -105,6 +108,14 @@ struct wf_cable *wf_topo_connect(struct wf_topo *topo, uint32_t port_a,
 				 uint32_t port_b,
 				 const struct wf_params *params);
 
+/* Cables @count hosts to the first @per_switch ports of switches in a row. */
+void wf_topo_attach_hosts(struct wf_topo *topo, uint32_t first_host,
+			  uint32_t count, uint32_t first_switch,
+			  uint32_t per_switch, const struct wf_params *params);
+
+/* 0x2c9030001, or all 16 digits with or without S-, H- or R-. Otherwise 0. */
+uint64_t wf_guid_of(const char *text);
+
 /* Makes names[] and guids[] known to wf_node_find(). */
 int wf_topo_index_names(struct wf_topo *topo, struct wf_error *err);
 
@@ -113,6 +124,11 @@ int wf_topo_fail(struct wf_topo *topo, const char *list, struct wf_error *err);
 
 /* A node is live while one of its cables is. */
 bool wf_node_is_live(const struct wf_topo *topo, uint32_t node);
+
+/* Whether anything is down, other than hosts that are down altogether. */
+bool wf_topo_is_damaged(const struct wf_topo *topo);
+/* Whether some host has more than one port. */
+bool wf_topo_has_rails(const struct wf_topo *topo);
 
 struct wf_name wf_node_name(const struct wf_topo *topo, uint32_t node);
 struct wf_name wf_port_name(const struct wf_topo *topo, uint32_t port_id);
@@ -149,6 +165,12 @@ static inline uint32_t wf_port_id(const struct wf_topo *topo, uint32_t node,
 				  uint32_t port)
 {
 	return topo->first_port[node] + port;
+}
+
+static inline uint32_t wf_switch_port(const struct wf_topo *topo, uint32_t sw,
+				      uint32_t port)
+{
+	return wf_port_id(topo, wf_switch_node(topo, sw), port);
 }
 
 /* What users call a port. Tables and hops go by its place in the node. */

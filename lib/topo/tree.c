@@ -34,7 +34,7 @@ static int tree_build(struct wf_topo *topo, const struct wf_params *params,
 		      struct wf_error *err)
 {
 	uint32_t k = topo->shape.n[0], n = topo->shape.n[1];
-	uint32_t host, level, weight = 1;
+	uint32_t level, weight = 1;
 	uint64_t nr_hosts = 1;
 	int ret;
 
@@ -50,14 +50,30 @@ static int tree_build(struct wf_topo *topo, const struct wf_params *params,
 	if (ret)
 		return ret;
 
-	for (host = 0; host < topo->nr_hosts; host++)
-		wf_topo_connect(topo, wf_port_id(topo, host, 0),
-				wf_port_id(topo, wf_switch_node(topo, host / k),
-					   host % k),
-				params);
+	topo->host_period = 1;
+	wf_topo_attach_hosts(topo, 0, topo->nr_hosts, 0, k, params);
 	for (level = 0; level + 1 < n; level++, weight *= k)
 		wire_level(topo, level, weight, params);
 	return 0;
+}
+
+unsigned int wf_tree_levels(const struct wf_topo *topo,
+			    struct wf_tree_level *levels)
+{
+	uint32_t k = topo->shape.n[0], n = topo->shape.n[1];
+	uint32_t level, weight = 1;
+
+	if (topo->kind != &wf_tree)
+		return 0;
+	for (level = 0; level < n; level++, weight *= k)
+		levels[level] = (struct wf_tree_level){
+			.first_switch = level * (topo->nr_hosts / k),
+			.copies = weight,
+			.hosts_per_port = weight,
+			.nr_down = k,
+			.nr_up = level + 1 < n ? k : 0,
+		};
+	return n;
 }
 
 /* Every route passes the top level. */

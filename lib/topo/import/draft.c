@@ -15,7 +15,6 @@
 #define MAX_RATE_BPS 1e14
 #define MAX_DELAY_PS (10 * WF_PS_PER_S)
 #define MAX_WARNINGS_OF_A_KIND 3U
-#define GUID_DIGITS 16U
 
 void wf_draft_uninit(struct wf_draft *draft)
 {
@@ -133,20 +132,6 @@ int wf_draft_add_guid(struct wf_draft *draft, uint32_t node, uint64_t guid,
 uint32_t wf_draft_find_guid(const struct wf_draft *draft, uint64_t guid)
 {
 	return guid ? wf_index_find(&draft->guids, guid_key(guid).s) : WF_NONE;
-}
-
-uint64_t wf_guid_of(const char *text)
-{
-	bool any_length = !strncasecmp(text, "0x", 2);
-	size_t len;
-
-	if (any_length || (*text && strchr("SHRshr", *text) && text[1] == '-'))
-		text += 2;
-	len = strspn(text, "0123456789abcdefABCDEF");
-	if (text[len] || len > GUID_DIGITS ||
-	    (len < GUID_DIGITS && !any_length))
-		return 0;
-	return strtoull(text, NULL, 16);
 }
 
 struct wf_draft_cable wf_draft_cable(const struct wf_draft *draft, uint32_t a,

@@ -136,9 +136,6 @@ unsigned int wf_draft_line_with(const struct wf_draft *draft, const char *a,
  */
 char *wf_next_word(char **line, const char *separators);
 
-/* 0x2c9030001, or all 16 digits with or without S-, H- or R-. Otherwise 0. */
-uint64_t wf_guid_of(const char *text);
-
 /* As strcmp() compares strings. */
 static inline int wf_order(uint64_t a, uint64_t b)
 {

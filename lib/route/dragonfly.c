@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Routing on the dragonfly. A minimal route is a local, a global and a local
+ * hop; Valiant's has a global and a local hop more, by way of a third group.
+ *
+ * The local hops of a route take rising VC classes, and the one that ends it
+ * always takes the last. The global hop into the destination's group is safe in
+ * either of the last two classes. Destinations take them in turn, so that the
+ * long cables have the use of more than one class's buffers.
+ */
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "route/algorithms.h"
+#include "topo/groups.h"
+
+/* The states before this one are the VC classes. */
+enum {
+	TURNED = 1,
+	DETOUR = 3
+};
+
+static bool supports(const struct wf_topo *topo)
+{
+	return topo->kind == &wf_dragonfly;
+}
+
+static int minimal_init(struct wf_routing *routing, struct wf_error *err)
+{
+	struct wf_dragonfly_shape *d = malloc(sizeof(*d));
+
+	if (!d)
+		return wf_no_memory(err);
+	*d = wf_dragonfly_of(routing->topo);
+	routing->priv = d;
+	routing->adaptive = d->globals >= d->nr_groups;
+	routing->routes_per_home = 1;
+	routing->nr_states = 2;
+	routing->states[1].vc_class = 1;
+	return 0;
+}
+
+static int valiant_init(struct wf_routing *routing, struct wf_error *err)
+{
+	int ret = minimal_init(routing, err);
+
+	routing->adaptive = true;
+	routing->nr_states = DETOUR + 1;
+	routing->states[2].vc_class = 2;
+	routing->states[DETOUR].detour = true;
+	return ret;
+}
+
+/* The switch's own cables to that group, or else the switches that have one. */
+static unsigned int leave_group(const struct wf_dragonfly_shape *d,
+				uint32_t here, uint32_t first_cable,
+				unsigned int local_state,
+				unsigned int global_state, struct wf_hop *hops)
+{
+	uint32_t step = d->nr_groups - 1, previous = WF_NONE, x;
+	unsigned int count = 0;
+
+	for (x = first_cable; x < d->globals; x += step)
+		if (wf_dragonfly_gateway(d, x) == here)
+			hops[count++] =
+				(struct wf_hop){ wf_dragonfly_global_port(d, x),
+						 global_state };
+	if (count)
+		return count;
+	for (x = first_cable; x < d->globals; x += step) {
+		uint32_t gateway = wf_dragonfly_gateway(d, x);
+
+		if (gateway != previous)
+			hops[count++] = (struct wf_hop){
+				wf_dragonfly_local_port(d, here, gateway),
+				local_state
+			};
+		previous = gateway;
+	}
+	return count;
+}
+
+static unsigned int dragonfly_next(const struct wf_routing *routing,
+				   uint32_t node, uint32_t dst,
+				   unsigned int state, struct wf_hop *hops)
+{
+	const struct wf_topo *topo = routing->topo;
+	const struct wf_dragonfly_shape *d = routing->priv;
+	uint32_t sw = node - topo->nr_hosts, target = dst / d->hosts_per_switch;
+	uint32_t group = sw / d->switches, to = target / d->switches;
+	unsigned int last = routing->nr_classes - 1;
+
+	if (wf_is_host(topo, node)) {
+		hops[0] = (struct wf_hop){ 0, 0 };
+		hops[1] = (struct wf_hop){ 0, DETOUR };
+		return routing->has_detours && d->nr_groups > 2 &&
+				       node / topo->host_period != to ?
+			       2 :
+			       1;
+	}
+	if (group != to)
+		return leave_group(d, sw % d->switches,
+				   wf_global_cable(d->nr_groups, group, to),
+				   state,
+				   state == DETOUR ? DETOUR : last - target % 2,
+				   hops);
+	if (state == DETOUR)
+		return wf_hops_range(hops, WF_PORT_TURN, 1, TURNED);
+	if (sw == target)
+		return wf_hops_range(hops, dst % d->hosts_per_switch, 1, state);
+	return wf_hops_range(hops,
+			     wf_dragonfly_local_port(d, sw % d->switches,
+						     target % d->switches),
+			     1, last);
+}
+
+static unsigned int select_valiant(const struct wf_routing *routing,
+				   struct wf_choice *choice)
+{
+	if (wf_is_host(routing->topo, choice->node))
+		return wf_select_detour(routing, choice);
+	return wf_select_random(routing, choice);
+}
+
+/* The mean over the ports by which the source's switch sends to @address. */
+static uint32_t first_backlog(const struct wf_routing *routing,
+			      const struct wf_choice *choice, uint32_t address,
+			      unsigned int state)
+{
+	const struct wf_topo *topo = routing->topo;
+	uint32_t node = wf_peer_node(topo, wf_port_id(topo, choice->node, 0));
+	struct wf_hop hops[WF_MAX_HOPS];
+	unsigned int count, i;
+	uint32_t flits = 0;
+
+	count = dragonfly_next(routing, node, address, state, hops);
+	for (i = 0; i < count; i++)
+		flits += choice->backlog_flits(
+			choice, wf_port_id(topo, node, hops[i].port),
+			routing->states[hops[i].state].vc_mask);
+	return flits / max(count, 1U);
+}
+
+/*
+ * UGAL, by what the source's own switch knows: a detour is about twice as long,
+ * so it is taken when the direct way has more than twice its backlog.
+ */
+static unsigned int select_ugal(const struct wf_routing *routing,
+				struct wf_choice *choice)
+{
+	unsigned int pick = select_valiant(routing, choice);
+
+	if (!pick || !wf_is_host(routing->topo, choice->node))
+		return pick;
+	return first_backlog(routing, choice, choice->dst, 0) >
+			       2 * first_backlog(routing, choice, choice->via,
+						 DETOUR) ?
+		       pick :
+		       0;
+}
+
+const struct wf_algorithm wf_dragonfly_minimal = {
+	.name = "minimal",
+	.supports = supports,
+	.init = minimal_init,
+	.next = dragonfly_next,
+	.select = wf_select_random,
+};
+
+const struct wf_algorithm wf_dragonfly_valiant = {
+	.name = "valiant",
+	.supports = supports,
+	.init = valiant_init,
+	.next = dragonfly_next,
+	.select = select_valiant,
+};
+
+const struct wf_algorithm wf_dragonfly_ugal = {
+	.name = "ugal",
+	.supports = supports,
+	.init = valiant_init,
+	.next = dragonfly_next,
+	.select = select_ugal,
+};

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef WF_TIERS_H
+#define WF_TIERS_H
+
+#include "route/route.h"
+
+/*
+ * The shortest ways through a tree that first climb and then descend. A
+ * regular tree has them by arithmetic. Any other graph that has tiers, such as
+ * a tree with cables missing, has them by a search from each home.
+ */
+struct wf_tiers;
+
+bool wf_topo_has_tiers(const struct wf_topo *topo);
+
+/* -EHOSTUNREACH if some pair of live hosts has no such way. */
+int wf_tiers_new(struct wf_tiers **tiers, const struct wf_routing *routing,
+		 struct wf_error *err);
+void wf_tiers_del(struct wf_tiers *tiers);
+
+/* Lists all the equal ways on from a switch, or from a source. */
+unsigned int wf_tiers_ways(const struct wf_tiers *tiers, uint32_t node,
+			   uint32_t dst, struct wf_hop *hops);
+
+/*
+ * Of a switch's ways, the one that a digit of @key picks. Each tier reads
+ * another digit, so that keys in a row spread evenly over all the paths.
+ */
+unsigned int wf_tiers_way(const struct wf_tiers *tiers, uint32_t node,
+			  uint32_t dst, uint32_t key, struct wf_hop *hops);
+
+/* A key for each host, such that the hosts of a leaf have keys in a row. */
+uint32_t wf_tiers_key(const struct wf_tiers *tiers, uint32_t host);
+
+/* Those that @routing goes by, or NULL if it is not a tree routing. */
+const struct wf_tiers *wf_routing_tiers(const struct wf_routing *routing);
+
+#endif
