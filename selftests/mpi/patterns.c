@@ -5,7 +5,7 @@
  *
  *	hello			each rank's number and processor name
  *	pingpong BYTES		one way between ranks 0 and 1, the median
- *	allreduce		of 8 bytes, the median
+ *	allreduce		of 8 bytes, the mean
  *	flows BYTES SRC:DST...	each flow's time, all started at once
  *	alltoall BYTES ROUNDS	the whole time; fails on wrong data
  *	forever			ping-pong without end, once it has said so
@@ -16,6 +16,8 @@
 #include <string.h>
 
 #define REPEATS 21
+#define WARM_UP_ROUNDS 4
+#define ALLREDUCE_ROUNDS 100
 #define MAX_FLOWS 64
 
 static int rank, nr_ranks;
@@ -24,13 +26,6 @@ static int compare(const void *a, const void *b)
 {
 	return (*(const double *)a > *(const double *)b) -
 	       (*(const double *)a < *(const double *)b);
-}
-
-static void print_median(double *times_s)
-{
-	qsort(times_s, REPEATS, sizeof(*times_s), compare);
-	if (!rank)
-		printf("%.1f\n", times_s[REPEATS / 2] * 1e9);
 }
 
 static int number(const char *text)
@@ -61,25 +56,29 @@ static void pingpong(int bytes)
 		bounce(buffer, bytes);
 		times_s[i] = (MPI_Wtime() - start_s) / 2;
 	}
-	print_median(times_s);
+	qsort(times_s, REPEATS, sizeof(*times_s), compare);
+	if (!rank)
+		printf("%.1f\n", times_s[REPEATS / 2] * 1e9);
 	free(buffer);
 }
 
+/* Ranks that start apart stay apart, so only many rounds together mean anything. */
 static void allreduce(void)
 {
-	double times_s[REPEATS], one = 1, sum;
+	double start_s = 0, one = 1, sum;
 	int i;
 
-	for (i = 0; i < REPEATS; i++) {
-		double start_s = MPI_Wtime();
-
+	for (i = -WARM_UP_ROUNDS; i < ALLREDUCE_ROUNDS; i++) {
+		if (!i)
+			start_s = MPI_Wtime();
 		MPI_Allreduce(&one, &sum, 1, MPI_DOUBLE, MPI_SUM,
 			      MPI_COMM_WORLD);
-		times_s[i] = MPI_Wtime() - start_s;
 		if (sum != nr_ranks)
 			MPI_Abort(MPI_COMM_WORLD, 1);
 	}
-	print_median(times_s);
+	if (!rank)
+		printf("%.1f\n",
+		       (MPI_Wtime() - start_s) / ALLREDUCE_ROUNDS * 1e9);
 }
 
 /* A rank receives at most one flow, so its time is that flow's. */
