@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* A head's way through a switch: the buffer's queue, routing, VC allocation. */
-#include "engine/state.h"
+#include "engine/lockstep.h"
 
 static inline void reach_front(struct wf_engine *e, uint32_t packet_id,
 			       const struct wf_channel *in)
@@ -40,7 +40,8 @@ static inline bool route_ahead(struct wf_engine *e, struct wf_packet *packet,
 }
 
 /* The head on channel @id will be in the buffer at @time_ps. */
-void wf_head_coming(struct wf_engine *e, uint32_t id, uint64_t time_ps)
+static inline void head_coming(struct wf_engine *e, uint32_t id,
+			       uint64_t time_ps)
 {
 	const struct wf_output *from = &e->outputs[id >> e->vc_shift];
 	struct wf_channel *in = &e->channels[id];
@@ -63,8 +64,8 @@ void wf_head_coming(struct wf_engine *e, uint32_t id, uint64_t time_ps)
 }
 
 /* The tail on channel @id is leaving its buffer from @tail_ps to @end_ps. */
-void wf_buffer_leave(struct wf_engine *e, uint32_t id, uint64_t tail_ps,
-		     uint64_t end_ps)
+static inline void leave_buffer(struct wf_engine *e, uint32_t id,
+				uint64_t tail_ps, uint64_t end_ps)
 {
 	const struct wf_channel *out = &e->channels[id];
 	struct wf_channel *in = &e->channels[out->holder];
@@ -90,6 +91,88 @@ void wf_buffer_leave(struct wf_engine *e, uint32_t id, uint64_t tail_ps,
 		wf_pool_put(&e->packets, sizeof(*packet), packet_id);
 	if (in->front)
 		reach_front(e, in->front, in);
+}
+
+static void head_granted(struct wf_engine *e, uint32_t id)
+{
+	const struct wf_output *port = &e->outputs[id >> e->vc_shift];
+	struct wf_packet *packet = wf_packet(e, e->channels[id].packet);
+
+	if (port->link->from_host)
+		wf_source_head_left(e, id);
+	if (unlikely(packet->multicast))
+		e->multicast_packets[id >> e->vc_shift]--;
+	if (unlikely(port->dead))
+		packet->severed = true;
+	if (!wf_link_to_host(port->link))
+		head_coming(e, id,
+			    e->channels[id].ready_ps + port->link->flight_ps);
+}
+
+static void tail_granted(struct wf_engine *e, uint32_t id)
+{
+	uint32_t port_id = id >> e->vc_shift;
+	struct wf_output *port = &e->outputs[port_id];
+	const struct wf_link *link = port->link;
+	struct wf_channel *out = &e->channels[id];
+	uint64_t tail_ps = port->free_ps - link->flit_ps;
+
+	out->feed = e->nothing;
+	if (link->from_host) {
+		wf_source_tail_left(e, id);
+	} else {
+		/* Allocation is timed by its end, so that is when this counts. */
+		out->ready_ps = port->free_ps + e->params->vc_alloc_ps;
+		port->held &= ~BIT(wf_channel_vc(e, id));
+		if (port->waiters)
+			wf_post(&e->cal, WF_EV_ALLOCATE, out->ready_ps,
+				port_id);
+		leave_buffer(e, id, tail_ps, port->free_ps);
+	}
+	if (wf_link_to_host(link)) {
+		if (out->whole)
+			wf_post_if(&e->cal, true, WF_EV_CREDITS,
+				   tail_ps + link->effect_ps, id,
+				   wf_packet(e, out->packet)->flits);
+		wf_packet_arrived(e, out->packet, port->peer_node,
+				  tail_ps + link->flight_ps);
+	}
+}
+
+/* These channels have each sent a head in this tick, at their ready_ps. */
+void wf_heads_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
+{
+	size_t i;
+
+	for (i = 0; i < nr; i++)
+		head_granted(e, ids[i]);
+}
+
+/* Likewise a tail, which has left by their port's free_ps. */
+void wf_tails_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
+{
+	size_t i;
+
+	for (i = 0; i < nr; i++)
+		tail_granted(e, ids[i]);
+}
+
+/* Gives channel @id a packet to send, with the flits that @feed counts. */
+inline void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
+		     uint32_t feed, uint64_t time_ps)
+{
+	const struct wf_packet *packet = wf_packet(e, packet_id);
+	struct wf_channel *out = &e->channels[id];
+
+	out->packet = packet_id;
+	out->left = packet->flits;
+	out->fresh = true;
+	out->whole = wf_moves_whole(e, packet);
+	out->ready_ps = time_ps;
+	if (e->lockstep)
+		wf_lockstep_open(e, id, time_ps);
+	else
+		wf_open_channel(e, id, feed);
 }
 
 /* A buffer that goes on to the same port takes that port's VCs in turn. */

@@ -25,6 +25,7 @@ enum wf_event_kind {
 	WF_EV_FLITS, /* flits reach a channel's buffer */
 	WF_EV_CREDITS, /* credits reach a channel's sender */
 	WF_EV_GRANT, /* a port sends */
+	WF_EV_CYCLE = WF_EV_GRANT, /* in lockstep, all ports do */
 	WF_EV_SENT, /* a message leaves its source */
 	WF_EV_DONE, /* a message is complete */
 	WF_EV_KINDS,
@@ -87,6 +88,12 @@ static inline uint64_t wf_tick_length_ps(const struct wf_calendar *cal)
 static inline uint64_t wf_tick_end_ps(const struct wf_calendar *cal)
 {
 	return cal->tick_ps + wf_tick_length_ps(cal);
+}
+
+static inline uint64_t wf_event_ps(const struct wf_calendar *cal,
+				   const struct wf_event *event)
+{
+	return cal->tick_ps + event->offset_ps;
 }
 
 static inline uint32_t wf_slot_index(const struct wf_calendar *cal,

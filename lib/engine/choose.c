@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Routes that are more than one plain hop: choices, detours and escapes. */
-#include "engine/state.h"
+#include "engine/lockstep.h"
 
 /* For how many flit times a blocked head tries before it queues to escape. */
 #define PATIENCE_FLITS 64
@@ -23,10 +23,8 @@ static uint32_t backlog_flits(const struct wf_choice *choice, uint32_t port_id,
 
 	wf_for_each_vc(vc, rest, vc_mask & e->all_vcs) {
 		uint32_t id = wf_channel_id(e, port_id, vc);
-		const struct wf_channel *out = &e->channels[id];
-
-		flits += e->params->buffer_flits - wf_true_credits(out);
-		if (out->whole)
+		flits += e->params->buffer_flits - wf_credits(e, id);
+		if (e->lockstep || e->channels[id].whole)
 			continue;
 		if (vc == port->last_vc)
 			flits -=
@@ -117,11 +115,10 @@ static uint32_t open_vcs(const struct wf_engine *e,
 	if (wf_gapless_ps(e, packet, port_id) > packet->request_ps)
 		return 0;
 	wf_for_each_vc(vc, rest, vcs) {
-		const struct wf_channel *out =
-			&e->channels[wf_channel_id(e, port_id, vc)];
+		uint32_t id = wf_channel_id(e, port_id, vc);
 
-		if (out->ready_ps > packet->request_ps ||
-		    out->credits < credits)
+		if (e->channels[id].ready_ps > packet->request_ps ||
+		    wf_credits(e, id) < credits)
 			vcs &= ~BIT(vc);
 	}
 	return vcs;

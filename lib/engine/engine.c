@@ -2,7 +2,7 @@
 /* An engine's life and its clock. switch.c explains how it works. */
 #include <stdlib.h>
 
-#include "engine/state.h"
+#include "engine/lockstep.h"
 
 static unsigned int log2_floor(uint64_t n)
 {
@@ -53,17 +53,20 @@ int wf_engine_reset(struct wf_engine *e, const struct wf_routing *routing,
 
 	free(e->extras);
 	e->extras = NULL;
-	if (e->count_stalls || (routing->adaptive && !e->cut_through)) {
+	wf_lockstep_del(e->lockstep);
+	e->lockstep = NULL;
+	for (i = 0; i <= e->bin; i++)
+		reset_port(e, i);
+	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
+	ret = wf_links_build(e, err) ?: wf_lockstep_new(e, err);
+	if (ret)
+		return ret;
+	if (e->count_stalls ||
+	    (routing->adaptive && !e->cut_through && !e->lockstep)) {
 		e->extras = calloc(e->plenty + 1, sizeof(*e->extras));
 		if (!e->extras)
 			return wf_no_memory(err);
 	}
-	for (i = 0; i <= e->bin; i++)
-		reset_port(e, i);
-	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
-	ret = wf_links_build(e, err);
-	if (ret)
-		return ret;
 	wf_calendar_reset(&e->cal,
 			  min(log2_floor(e->links[0].flit_ps),
 			      WF_MAX_TICK_SHIFT),
@@ -79,6 +82,7 @@ static int allocate_state(struct wf_engine *e, struct wf_error *err)
 	if (nr_channels >= BIT(31))
 		return wf_no_memory(err);
 	e->bin = topo->nr_ports;
+	e->nr_host_channels = topo->first_port[topo->nr_hosts] << e->vc_shift;
 	e->nothing = nr_channels;
 	e->plenty = nr_channels + 1;
 	e->outputs = wf_alloc_lines(e->bin + 1, sizeof(*e->outputs));
@@ -141,6 +145,7 @@ void wf_engine_del(struct wf_engine *e)
 	free(e->transfers.items);
 	free(e->packets.items);
 	wf_calendar_uninit(&e->cal);
+	wf_lockstep_del(e->lockstep);
 	free(e->links);
 	free(e->extras);
 	free(e->sources);
@@ -169,6 +174,10 @@ int wf_engine_inject(struct wf_engine *e, const struct wf_message *msg)
 		.missing_flits = flits * wf_nr_receivers(e, msg),
 	};
 	transfer->msg.time_ps = max(msg->time_ps, e->now_ps);
+	if (e->lockstep)
+		transfer->msg.time_ps = e->lockstep->cycle_ps *
+					DIV_ROUND_UP(transfer->msg.time_ps,
+						     e->lockstep->cycle_ps);
 	wf_host_add(e, id);
 	return e->cal.failed ? -ENOMEM : 0;
 }
@@ -213,6 +222,8 @@ struct wf_port_counters wf_engine_port_counters(const struct wf_engine *e,
 	uint64_t flits = port->flits -
 			 wf_flits_ahead(port->free_ps, e->cal.tick_ps, flit_ps);
 
+	if (e->lockstep)
+		flits += wf_lockstep_uncounted_flits(e, port_id);
 	counters.flits += flits;
 	counters.busy_ps += flits * flit_ps;
 	return counters;

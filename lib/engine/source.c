@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The sending side of a host: messages come due, queue, and become packets. */
-#include "engine/state.h"
+#include "engine/lockstep.h"
 
 static struct wf_share *share_of(const struct wf_engine *e, uint32_t id)
 {
@@ -279,13 +279,13 @@ void wf_source_head_left(struct wf_engine *e, uint32_t channel)
 	const struct wf_packet *packet =
 		wf_packet(e, e->channels[channel].packet);
 	uint32_t others = packet->vc_mask & ~BIT(wf_channel_vc(e, channel));
-	struct wf_channel *vcs =
-		&e->channels[channel - wf_channel_vc(e, channel)];
+	uint32_t first = channel - wf_channel_vc(e, channel);
+	struct wf_channel *vcs = &e->channels[first];
 	unsigned int vc;
 	uint32_t rest;
 
 	wf_for_each_vc(vc, rest, others) {
-		vcs[vc].credits = wf_true_credits(&vcs[vc]);
+		vcs[vc].credits = wf_credits(e, first + vc);
 		vcs[vc].feed = e->nothing;
 		vcs[vc].fresh = false;
 		vcs[vc].left = 0;

@@ -148,10 +148,13 @@ struct wf_engine {
 	struct wf_output *outputs; /* by port id, and then the bin */
 	struct wf_channel *channels; /* by port id << vc_shift | VC */
 	struct wf_link *links;
+	struct wf_lockstep *lockstep; /* if that moves the flits */
 	uint32_t *undecided; /* by node: heads that have yet to choose a port */
 	struct wf_pool packets;
 	unsigned int vc_shift;
 	uint32_t all_vcs;
+	uint32_t nr_links;
+	uint32_t nr_host_channels; /* these come first */
 	uint32_t bin; /* a port that swallows what cannot be delivered */
 	/* Two channels after the real ones spare the common path some tests. */
 	uint32_t nothing; /* has no flits and no credits */
@@ -269,12 +272,6 @@ static inline bool wf_moves_whole(const struct wf_engine *e,
 	return e->cut_through | packet->multicast;
 }
 
-/* Without what is set aside for a packet that waits to move whole. */
-static inline int32_t wf_true_credits(const struct wf_channel *out)
-{
-	return out->credits + (out->fresh && out->whole ? out->left - 1 : 0);
-}
-
 static inline bool wf_link_to_host(const struct wf_link *link)
 {
 	return link->effect == WF_EV_CREDITS;
@@ -369,13 +366,13 @@ int wf_links_build(struct wf_engine *e, struct wf_error *err);
 
 /* switch.c */
 void wf_serve_tick(struct wf_engine *e);
-void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
-	      uint32_t feed, uint64_t time_ps);
+void wf_open_channel(struct wf_engine *e, uint32_t id, uint32_t feed);
 
 /* allocate.c */
-void wf_head_coming(struct wf_engine *e, uint32_t id, uint64_t time_ps);
-void wf_buffer_leave(struct wf_engine *e, uint32_t id, uint64_t tail_ps,
-		     uint64_t end_ps);
+void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
+	      uint32_t feed, uint64_t time_ps);
+void wf_heads_granted(struct wf_engine *e, const uint32_t *ids, size_t nr);
+void wf_tails_granted(struct wf_engine *e, const uint32_t *ids, size_t nr);
 void wf_serve_heads(struct wf_engine *e, const struct wf_event *event,
 		    const struct wf_event *end);
 void wf_serve_allocations(struct wf_engine *e, const struct wf_event *event,

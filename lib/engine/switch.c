@@ -56,13 +56,7 @@
  *  - the packet at the front of a buffer has a WF_EV_HEAD to come, or is among
  *    a port's waiters, or holds a channel.
  */
-#include "engine/state.h"
-
-/* A grant that needs more than the common path gives it. */
-struct grant {
-	uint32_t channel;
-	uint32_t offset_ps;
-};
+#include "engine/lockstep.h"
 
 static inline void make_ready(struct wf_engine *e, uint32_t id)
 {
@@ -75,26 +69,19 @@ static inline void make_ready(struct wf_engine *e, uint32_t id)
 		   max(port->free_ps, e->cal.tick_ps), port_id, 0);
 }
 
-/* Gives channel @id a packet to send, with the flits that @feed counts. */
-void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
-	      uint32_t feed, uint64_t time_ps)
+/* Lets channel @id send its new packet, with the flits that @feed counts. */
+void wf_open_channel(struct wf_engine *e, uint32_t id, uint32_t feed)
 {
-	const struct wf_packet *packet = wf_packet(e, packet_id);
 	struct wf_channel *out = &e->channels[id];
 
-	out->packet = packet_id;
-	out->left = packet->flits;
-	out->fresh = true;
-	out->whole = wf_moves_whole(e, packet);
-	out->ready_ps = time_ps;
 	if (out->whole) {
-		out->credits -= packet->flits - 1;
+		out->credits -= out->left - 1;
 		feed = e->plenty;
 	}
 	out->feed = feed;
 	e->channels[feed].out = id;
 	if (unlikely(e->count_stalls))
-		e->extras[id].offered_ps = time_ps;
+		e->extras[id].offered_ps = out->ready_ps;
 	if (out->credits > 0 && e->channels[feed].flits)
 		make_ready(e, id);
 }
@@ -181,57 +168,12 @@ static void count_stalls(struct wf_engine *e, uint32_t id, uint64_t time_ps)
 	e->extras[id].offered_ps = e->outputs[id >> e->vc_shift].free_ps;
 }
 
-static void head_granted(struct wf_engine *e, uint32_t id, uint64_t time_ps)
-{
-	const struct wf_output *port = &e->outputs[id >> e->vc_shift];
-	struct wf_packet *packet = wf_packet(e, e->channels[id].packet);
-
-	if (port->link->from_host)
-		wf_source_head_left(e, id);
-	if (unlikely(packet->multicast))
-		e->multicast_packets[id >> e->vc_shift]--;
-	if (unlikely(port->dead))
-		packet->severed = true;
-	if (!wf_link_to_host(port->link))
-		wf_head_coming(e, id, time_ps + port->link->flight_ps);
-}
-
-static void tail_granted(struct wf_engine *e, uint32_t id)
-{
-	uint32_t port_id = id >> e->vc_shift;
-	struct wf_output *port = &e->outputs[port_id];
-	const struct wf_link *link = port->link;
-	struct wf_channel *out = &e->channels[id];
-	uint64_t tail_ps = port->free_ps - link->flit_ps;
-
-	out->feed = e->nothing;
-	if (link->from_host) {
-		wf_source_tail_left(e, id);
-	} else {
-		/* Allocation is timed by its end, so that is when this counts. */
-		out->ready_ps = port->free_ps + e->params->vc_alloc_ps;
-		port->held &= ~BIT(wf_channel_vc(e, id));
-		if (port->waiters)
-			wf_post(&e->cal, WF_EV_ALLOCATE, out->ready_ps,
-				port_id);
-		wf_buffer_leave(e, id, tail_ps, port->free_ps);
-	}
-	if (wf_link_to_host(link)) {
-		if (out->whole)
-			wf_post_if(&e->cal, true, WF_EV_CREDITS,
-				   tail_ps + link->effect_ps, id,
-				   wf_packet(e, out->packet)->flits);
-		wf_packet_arrived(e, out->packet, port->peer_node,
-				  tail_ps + link->flight_ps);
-	}
-}
-
 static void serve_grants(struct wf_engine *e, const struct wf_event *event,
 			 const struct wf_event *end)
 {
-	struct grant heads[WF_CHUNK_EVENTS + 1];
+	uint32_t heads[WF_CHUNK_EVENTS + 1];
 	uint32_t tails[WF_CHUNK_EVENTS + 1];
-	size_t nr_heads = 0, nr_tails = 0, i;
+	size_t nr_heads = 0, nr_tails = 0;
 
 	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
 	for (; event < end; event++) {
@@ -287,18 +229,15 @@ static void serve_grants(struct wf_engine *e, const struct wf_event *event,
 		if (unlikely(e->count_stalls))
 			count_stalls(e, id, time_ps);
 
-		heads[nr_heads] =
-			(struct grant){ id, time_ps - e->cal.tick_ps };
+		out->ready_ps = time_ps;
+		heads[nr_heads] = id;
 		nr_heads += out->fresh;
 		out->fresh = false;
 		tails[nr_tails] = id;
 		nr_tails += !out->left;
 	}
-	for (i = 0; i < nr_heads; i++)
-		head_granted(e, heads[i].channel,
-			     e->cal.tick_ps + heads[i].offset_ps);
-	for (i = 0; i < nr_tails; i++)
-		tail_granted(e, tails[i]);
+	wf_heads_granted(e, heads, nr_heads);
+	wf_tails_granted(e, tails, nr_tails);
 }
 
 static inline void serve(struct wf_engine *e, struct wf_event **list,
@@ -324,7 +263,10 @@ void wf_serve_tick(struct wf_engine *e)
 	serve(e, &lists[WF_EV_ALLOCATE], wf_serve_allocations);
 	serve(e, &lists[WF_EV_FLITS], serve_flits);
 	serve(e, &lists[WF_EV_CREDITS], serve_credits);
-	serve(e, &lists[WF_EV_GRANT], serve_grants);
+	if (e->lockstep)
+		serve(e, &lists[WF_EV_CYCLE], wf_lockstep_cycle);
+	else
+		serve(e, &lists[WF_EV_GRANT], serve_grants);
 	serve(e, &lists[WF_EV_SENT], wf_serve_sent);
 	serve(e, &lists[WF_EV_DONE], wf_serve_done);
 	wf_calendar_end_tick(&e->cal);

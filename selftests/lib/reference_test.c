@@ -45,7 +45,9 @@ static uint64_t some_delay_ps(struct trial *t)
 static void vary_cables(struct trial *t)
 {
 	struct wf_topo *topo = t->fabric->topo;
-	uint32_t odd_rates = below(t, 3), odd_delays = below(t, 2), i;
+	bool regular = below(t, 2);
+	uint32_t odd_rates = regular ? 0 : below(t, 3), i;
+	bool odd_delays = !regular && below(t, 2);
 
 	for (i = 0; i < topo->nr_cables; i++) {
 		struct wf_cable *cable = &topo->cables[i];
@@ -97,7 +99,8 @@ static void make_trial(struct trial *t, uint64_t seed, const char *switching)
 	t->flags = t->fabric->routing->nr_classes == 1 && !below(t, 4) ?
 			   WF_ENGINE_PRIVATE_VCS :
 			   0;
-	t->flags |= below(t, 2) ? WF_ENGINE_COUNT_STALLS : 0;
+	t->flags |= below(t, 4) ? 0 : WF_ENGINE_COUNT_STALLS;
+	t->flags |= t->clocked && below(t, 4) ? WF_ENGINE_CLOCKED : 0;
 	hosts = t->fabric->topo->nr_hosts;
 	targets = below(t, 2) ? hosts : 1 + below(t, hosts);
 	gap_ns = 1 + below(t, 1U << below(t, 6));
