@@ -43,7 +43,7 @@ static void find_dead_ends(struct check *check, const struct wf_reach *reach)
 		if (unlikely(!live))
 			note_dead_end(
 				check, reach, visit,
-				visit->nr_hops ?
+				visit->end_hop > visit->first_hop ?
 					"leads only to cables that are down" :
 					"has no route");
 	}
@@ -112,9 +112,10 @@ static int take_address(void *ctx, const struct wf_reach *reach,
 
 	if (reach->homes.seats[reach->dst].home == WF_NONE)
 		return 0;
-	find_dead_ends(check, reach);
+	if (reach->suspect)
+		find_dead_ends(check, reach);
 	/* A table can hold a turn whatever its states are. */
-	if (routing->has_detours || routing->has_escape || routing->table)
+	if (routing->has_detours || routing->has_escape || reach->has_turns)
 		ret = check_rules(reach, err);
 	return ret ?: wf_depend_add(check->graph, reach, err);
 }

@@ -40,6 +40,8 @@ struct vertex {
 struct wf_depend {
 	const struct wf_routing *routing;
 	uint32_t nr_turns; /* at each node */
+	uint32_t nr_classes;
+	uint32_t state_bits[WF_MAX_STATES]; /* the bit of port 0 in each state */
 	uint32_t nr_channels;
 	uint32_t *first_channel; /* per node: its turns, and then its ports */
 
@@ -57,8 +59,7 @@ struct wf_depend {
 
 static uint32_t port_bit(const struct wf_depend *g, struct wf_hop hop)
 {
-	return g->nr_turns + hop.port * g->routing->nr_classes +
-	       g->routing->states[hop.state].vc_class;
+	return hop.port * g->nr_classes + g->state_bits[hop.state];
 }
 
 static uint32_t channel_node(const struct wf_depend *g, uint32_t channel)
@@ -86,8 +87,8 @@ static uint32_t channel_port(const struct wf_depend *g, uint32_t channel,
 	if (bit < g->nr_turns)
 		return WF_NONE;
 	bit -= g->nr_turns;
-	*class = bit % g->routing->nr_classes;
-	return wf_port_id(g->routing->topo, node, bit / g->routing->nr_classes);
+	*class = bit % g->nr_classes;
+	return wf_port_id(g->routing->topo, node, bit / g->nr_classes);
 }
 
 int wf_depend_new(struct wf_depend **graph, const struct wf_routing *routing,
@@ -95,13 +96,16 @@ int wf_depend_new(struct wf_depend **graph, const struct wf_routing *routing,
 {
 	const struct wf_topo *topo = routing->topo;
 	struct wf_depend *g = calloc(1, sizeof(*g));
-	uint32_t node, widest = 1;
+	uint32_t node, i, widest = 1;
 
 	*graph = g;
 	if (!g)
 		return wf_no_memory(err);
 	g->routing = routing;
 	g->nr_turns = routing->has_detours ? routing->nr_states : 0;
+	g->nr_classes = routing->nr_classes;
+	for (i = 0; i < routing->nr_states; i++)
+		g->state_bits[i] = g->nr_turns + routing->states[i].vc_class;
 	g->first_channel = calloc(wf_nr_nodes(topo), sizeof(uint32_t));
 	if (!g->first_channel)
 		return wf_no_memory(err);
@@ -142,50 +146,52 @@ void wf_depend_del(struct wf_depend *g)
 	free(g);
 }
 
-static inline void wait_for_visit(struct wf_depend *g, size_t channel, size_t v,
-				  size_t words)
+static inline void merge(uint64_t *to, const uint64_t *from, size_t words)
 {
-	size_t w;
-
-	for (w = 0; w < words; w++)
-		g->waits[channel * words + w] |= g->wanted[v * words + w];
+	while (words--)
+		to[words] |= from[words];
 }
 
 /* Inlined, so that the usual bitmap of one word needs no loops. */
 static inline __attribute__((always_inline)) void
-add_bitmaps(struct wf_depend *g, const struct wf_reach *reach, size_t words)
+add_bitmaps(const struct wf_depend *g, const struct wf_reach *reach,
+	    size_t words)
 {
 	const struct wf_visit *visit, *end = reach->visits + reach->nr_visits;
 	const struct wf_visit *first = reach->visits + reach->nr_sources;
 	uint64_t *wanted = g->wanted + reach->nr_sources * words;
 	const uint32_t *targets = reach->targets;
 	const struct wf_hop *hops = reach->hops;
-	uint32_t i, v;
+	size_t i, v;
 
-	memset(wanted, 0, (end - first) * words * sizeof(*wanted));
 	for (visit = first; visit < end; visit++, wanted += words) {
+		memset(wanted, 0, words * sizeof(*wanted));
 		wf_for_each_hop(visit, i) {
 			uint32_t bit = hops[i].state;
 
-			if (wf_leads_to_visit(targets[i]))
+			if (likely(wf_leads_to_visit(targets[i])))
 				bit = port_bit(g, hops[i]);
-			else if (targets[i] != WF_TO_TURN || !g->nr_turns)
+			else if (targets[i] != WF_TO_TURN)
 				continue;
-			wanted[bit / 64] |= 1ULL << bit % 64;
+			wanted[words > 1 ? bit / 64 : 0] |= 1ULL << bit % 64;
 		}
 	}
-	for (visit = first; visit < end; visit++)
+	for (visit = first; visit < end; visit++) {
+		uint64_t *waits =
+			g->waits + g->first_channel[visit->node] * words;
+
 		wf_for_each_hop(visit, i)
-			if (wf_leads_to_visit(targets[i]))
-				wait_for_visit(g,
-					       g->first_channel[visit->node] +
-						       port_bit(g, hops[i]),
-					       targets[i], words);
-	for (v = reach->first_turn; v < reach->nr_roots; v++)
-		wait_for_visit(g,
-			       g->first_channel[reach->visits[v].node] +
-				       reach->visits[v].state,
-			       v, words);
+			if (likely(wf_leads_to_visit(targets[i])))
+				merge(waits + port_bit(g, hops[i]) * words,
+				      g->wanted + targets[i] * words, words);
+	}
+	for (v = reach->first_turn; v < reach->nr_roots; v++) {
+		visit = &reach->visits[v];
+		merge(g->waits +
+			      (g->first_channel[visit->node] + visit->state) *
+				      words,
+		      g->wanted + v * words, words);
+	}
 }
 
 static int make_room(struct wf_depend *g, const struct wf_reach *reach,
@@ -242,7 +248,7 @@ static void add_edges(struct wf_depend *g, const struct wf_reach *reach)
 			struct wf_hop hop = reach->hops[i];
 			uint32_t target = reach->targets[i], from = base + v;
 
-			if (target == WF_TO_TURN && g->nr_turns)
+			if (target == WF_TO_TURN)
 				add_edge(g, from, first + hop.state);
 			if (!wf_leads_to_visit(target))
 				continue;
@@ -339,7 +345,7 @@ static int report_cycle(const struct wf_depend *g, uint32_t *cycle,
 
 		wf_error_append(err, "%s %s", i ? " ->" : "",
 				wf_port_name(topo, id).s);
-		if (g->routing->nr_classes > 1)
+		if (g->nr_classes > 1)
 			wf_error_append(err, "/%u", class);
 	}
 	if (length > MAX_CYCLE_SHOWN)

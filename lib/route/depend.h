@@ -11,6 +11,7 @@ int wf_depend_new(struct wf_depend **graph, const struct wf_routing *routing,
 		  struct wf_error *err);
 void wf_depend_del(struct wf_depend *graph);
 
+/* The entries must keep the rules for detours. */
 int wf_depend_add(struct wf_depend *graph, const struct wf_reach *reach,
 		  struct wf_error *err);
 

@@ -68,6 +68,7 @@ static int dor_init(struct wf_routing *routing, struct wf_error *err)
 	routing->priv = dor;
 	dor->grid = wf_grid_of(topo);
 	routing->adaptive = dor->grid.nr_host_ports > 1;
+	routing->plain_sources = true;
 	lay_out_fields(dor, routing);
 	for (host = 0; host < topo->nr_hosts; host++)
 		for (d = 0; d < dor->grid.nr_dims; d++)

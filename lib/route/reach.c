@@ -8,32 +8,13 @@
 
 static size_t nr_stamps(const struct wf_routing *routing)
 {
-	return (size_t)routing->topo->nr_switches * routing->nr_states;
+	return (size_t)wf_nr_nodes(routing->topo) * routing->nr_states;
 }
 
-static uint32_t *stamp_of(const struct wf_reach *reach, uint32_t node,
+static uint32_t *stamp_of(const struct wf_reach *reach, size_t node,
 			  unsigned int state)
 {
-	const struct wf_routing *routing = reach->routing;
-	size_t sw = node - routing->topo->nr_hosts;
-
-	return &reach->stamps[sw * routing->nr_states + state];
-}
-
-static inline uint32_t discover(struct wf_reach *reach, uint32_t node,
-				unsigned int state, uint32_t src)
-{
-	uint32_t *stamp = stamp_of(reach, node, state);
-
-	if (*stamp < reach->epoch) {
-		*stamp = reach->epoch + reach->nr_visits;
-		reach->visits[reach->nr_visits++] = (struct wf_visit){
-			.node = node,
-			.src = src,
-			.state = state,
-		};
-	}
-	return *stamp - reach->epoch;
+	return &reach->stamps[node * reach->routing->nr_states + state];
 }
 
 /* Moving the epoch on forgets every visit but the roots, without clearing. */
@@ -51,13 +32,14 @@ static void restart(struct wf_reach *reach, uint32_t dst)
 		*stamp_of(reach, reach->visits[v].node,
 			  reach->visits[v].state) = reach->epoch + v;
 	reach->nr_visits = reach->nr_roots;
-	reach->nr_hops = 0;
+	reach->suspect = false;
+	reach->has_turns = false;
 	reach->dst = dst;
 }
 
-static bool make_room(struct wf_reach *reach)
+static bool make_room(struct wf_reach *reach, uint32_t nr_hops)
 {
-	uint32_t room = 2 * (reach->nr_hops + WF_MAX_HOPS), *targets;
+	uint32_t room = 2 * (nr_hops + WF_MAX_HOPS), *targets;
 	struct wf_hop *hops;
 
 	hops = reallocarray(reach->hops, room, sizeof(*hops));
@@ -72,53 +54,92 @@ static bool make_room(struct wf_reach *reach)
 	return true;
 }
 
-/* Looks up the visits from @v on: those before *@end, which may grow. */
-static int follow(struct wf_reach *reach, uint32_t v, const uint32_t *end,
+/* For a port that does not lead to a switch. */
+static uint32_t end_of_hop(struct wf_reach *reach, uint32_t port_id)
+{
+	const struct wf_topo *topo = reach->routing->topo;
+	bool live = wf_port_is_live(topo, port_id);
+
+	if (live && wf_peer_node(topo, port_id) == reach->dst)
+		return WF_TO_DESTINATION;
+	reach->suspect = true;
+	return live ? WF_TO_OTHER_HOST : WF_TO_DEAD_PORT;
+}
+
+static unsigned int table_next(const struct wf_routing *routing, uint32_t node,
+			       uint32_t dst, unsigned int state,
+			       struct wf_hop *hops)
+{
+	return wf_table_get(routing->table, node, dst, state, hops);
+}
+
+/*
+ * Looks up the visits from @first on, up to @limit or until no more are found.
+ * Nearly all the time of a check is spent here and in next(), hence the copies
+ * of what the compiler could not keep across that call.
+ */
+static int follow(struct wf_reach *reach, uint32_t first, uint32_t limit,
 		  struct wf_error *err)
 {
 	const struct wf_routing *routing = reach->routing;
-	const uint32_t *first_port = routing->topo->first_port;
-	uint32_t nr_hosts = routing->topo->nr_hosts, dst = reach->dst;
+	const __auto_type next = routing->table ? table_next :
+						  routing->algorithm->next;
+	const struct wf_topo *topo = routing->topo;
+	struct wf_visit *visit = reach->visits + first;
+	uint32_t nr_visits = reach->nr_visits, epoch = reach->epoch, v, i = 0;
 
-	for (; v < *end; v++) {
-		struct wf_visit *visit = &reach->visits[v];
-		const uint32_t *far = reach->far_node + first_port[visit->node];
-		uint32_t i = reach->nr_hops, stop;
+	for (v = first; v < nr_visits && v < limit; v++, visit++) {
+		const uint32_t *far;
+		uint32_t end;
 
 		if (unlikely(i + WF_MAX_HOPS > reach->hops_room) &&
-		    !make_room(reach))
+		    !make_room(reach, i))
 			return wf_no_memory(err);
+		end = i + next(routing, visit->node, reach->dst, visit->state,
+			       reach->hops + i);
 		visit->first_hop = i;
-		visit->nr_hops = wf_route_lookup(routing, visit->node, dst,
-						 visit->state, reach->hops + i);
-		stop = i + visit->nr_hops;
-		reach->nr_hops = stop;
+		visit->end_hop = end;
+		if (unlikely(i == end))
+			reach->suspect = true;
 
-		for (; i < stop; i++) {
+		far = reach->far_switch + topo->first_port[visit->node];
+		for (; i < end; i++) {
 			struct wf_hop hop = reach->hops[i];
-			uint32_t target;
+			uint32_t *stamp;
 
-			if (unlikely(hop.port == WF_PORT_TURN))
-				target = WF_TO_TURN;
-			else if (far[hop.port] == WF_NONE)
-				target = WF_TO_DEAD_PORT;
-			else if (far[hop.port] >= nr_hosts)
-				target = discover(reach, far[hop.port],
-						  hop.state, visit->src);
-			else if (far[hop.port] == dst)
-				target = WF_TO_DESTINATION;
-			else
-				target = WF_TO_OTHER_HOST;
-			reach->targets[i] = target;
+			if (unlikely(hop.port == WF_PORT_TURN)) {
+				reach->targets[i] = WF_TO_TURN;
+				reach->has_turns = true;
+				continue;
+			}
+			if (unlikely(far[hop.port] == WF_NONE)) {
+				reach->targets[i] = end_of_hop(
+					reach, wf_port_id(topo, visit->node,
+							  hop.port));
+				continue;
+			}
+			stamp = stamp_of(reach, far[hop.port], hop.state);
+			if (*stamp < epoch) {
+				struct wf_visit *found =
+					&reach->visits[nr_visits];
+
+				*stamp = epoch + nr_visits++;
+				found->node = far[hop.port];
+				found->src = visit->src;
+				found->state = hop.state;
+			}
+			reach->targets[i] = *stamp - epoch;
 		}
 	}
+	reach->nr_visits = nr_visits;
+	reach->nr_hops = i;
 	return 0;
 }
 
 int wf_reach_explore(struct wf_reach *reach, uint32_t dst, struct wf_error *err)
 {
 	restart(reach, dst);
-	return follow(reach, 0, &reach->nr_visits, err);
+	return follow(reach, 0, WF_NONE, err);
 }
 
 bool wf_reach_is_news(const struct wf_reach *reach, uint32_t dst)
@@ -130,6 +151,21 @@ bool wf_reach_is_news(const struct wf_reach *reach, uint32_t dst)
 		return false;
 	return routing->table || !routing->routes_per_home ||
 	       seat->place < routing->routes_per_home;
+}
+
+static void find_first_switches(struct wf_reach *reach)
+{
+	uint32_t i;
+
+	for (i = 0; i < reach->homes.count; i++) {
+		uint32_t host = reach->homes.list[i].host;
+
+		reach->visits[reach->nr_roots++] = (struct wf_visit){
+			.node = reach->far_switch[wf_port_id(
+				reach->routing->topo, host, 0)],
+			.src = host,
+		};
+	}
 }
 
 static void find_sources(struct wf_reach *reach)
@@ -160,7 +196,7 @@ static int find_detour_starts(struct wf_reach *reach, uint32_t dst,
 	int ret;
 
 	restart(reach, dst);
-	ret = follow(reach, 0, &reach->nr_sources, err);
+	ret = follow(reach, 0, reach->nr_sources, err);
 	for (v = reach->nr_roots; v < reach->nr_visits; v++)
 		if (reach->routing->states[reach->visits[v].state].detour)
 			reach->visits[reach->nr_roots++] = reach->visits[v];
@@ -175,12 +211,12 @@ static int find_detour_ends(struct wf_reach *reach, uint32_t via,
 	int ret;
 
 	restart(reach, via);
-	ret = follow(reach, reach->nr_sources, &reach->nr_visits, err);
+	ret = follow(reach, reach->nr_sources, WF_NONE, err);
 	for (v = reach->nr_sources; v < reach->nr_visits && !ret; v++) {
 		const struct wf_visit *visit = &reach->visits[v];
-		const struct wf_hop *hops = reach->hops + visit->first_hop;
+		const struct wf_hop *hops = reach->hops;
 
-		for (i = 0; i < visit->nr_hops; i++)
+		wf_for_each_hop(visit, i)
 			if (hops[i].port == WF_PORT_TURN &&
 			    !reach->routing->states[hops[i].state].detour)
 				ends[stamp_of(reach, visit->node, hops[i].state) -
@@ -210,7 +246,7 @@ static int find_detours(struct wf_reach *reach, struct wf_error *err)
 	for (i = 0; i < nr_stamps(routing); i++)
 		if (ends[i])
 			reach->visits[reach->nr_roots++] = (struct wf_visit){
-				.node = nr_hosts + i / routing->nr_states,
+				.node = i / routing->nr_states,
 				.src = ends[i] - 1,
 				.state = i % routing->nr_states,
 			};
@@ -226,20 +262,27 @@ int wf_reach_init(struct wf_reach *reach, const struct wf_routing *routing,
 
 	*reach = (struct wf_reach){
 		.routing = routing,
-		.visits = calloc(topo->nr_hosts + nr_stamps(routing),
-				 sizeof(*reach->visits)),
-		.far_node = calloc(topo->nr_ports + 1, sizeof(uint32_t)),
+		.visits = calloc(nr_stamps(routing), sizeof(*reach->visits)),
+		.far_switch = calloc(topo->nr_ports + 1, sizeof(uint32_t)),
 		.stamps = calloc(nr_stamps(routing), sizeof(uint32_t)),
 		.epoch = 1,
 	};
-	if (!reach->visits || !reach->far_node || !reach->stamps ||
+	if (!reach->visits || !reach->far_switch || !reach->stamps ||
 	    wf_homes_init(&reach->homes, topo, err))
 		goto fail;
 	for (id = 0; id < topo->nr_ports; id++)
-		reach->far_node[id] = wf_port_is_live(topo, id) ?
-					      wf_peer_node(topo, id) :
-					      WF_NONE;
-	find_sources(reach);
+		reach->far_switch[id] =
+			wf_port_is_live(topo, id) &&
+					!wf_is_host(topo,
+						    wf_peer_node(topo, id)) ?
+				wf_peer_node(topo, id) :
+				WF_NONE;
+	reach->plain_sources = routing->plain_sources && !routing->table &&
+			       !wf_topo_has_rails(topo);
+	if (reach->plain_sources)
+		find_first_switches(reach);
+	else
+		find_sources(reach);
 	reach->first_turn = reach->nr_roots;
 	if (routing->has_detours && find_detours(reach, err))
 		goto fail;
@@ -255,7 +298,7 @@ void wf_reach_uninit(struct wf_reach *reach)
 	free(reach->visits);
 	free(reach->hops);
 	free(reach->targets);
-	free(reach->far_node);
+	free(reach->far_switch);
 	free(reach->stamps);
 	*reach = (struct wf_reach){};
 }

@@ -9,14 +9,13 @@
 struct wf_visit {
 	uint32_t node;
 	uint32_t src; /* a host whose packets do */
+	uint32_t state;
 	uint32_t first_hop; /* in wf_reach.hops */
-	uint16_t nr_hops;
-	uint16_t state;
+	uint32_t end_hop;
 };
 
-#define wf_for_each_hop(visit, i)      \
-	for ((i) = (visit)->first_hop; \
-	     (i) < (visit)->first_hop + (visit)->nr_hops; (i)++)
+#define wf_for_each_hop(visit, i) \
+	for ((i) = (visit)->first_hop; (i) < (visit)->end_hop; (i)++)
 
 /* Where a hop leads, if not to another visit. */
 #define WF_TO_DEAD_PORT WF_NONE
@@ -43,7 +42,11 @@ struct wf_reach {
 	struct wf_homes homes;
 	uint32_t dst;
 
-	/* Sources, starts of detours, their ends, and then all the rest. */
+	/*
+	 * Sources, starts of detours, their ends, and then all the rest. Plain
+	 * sources are left out, and their switches stand among the starts.
+	 */
+	bool plain_sources;
 	struct wf_visit *visits;
 	uint32_t nr_sources;
 	uint32_t first_turn;
@@ -54,9 +57,11 @@ struct wf_reach {
 	uint32_t *targets; /* per hop: a visit's index, or WF_TO_* */
 	uint32_t nr_hops;
 	uint32_t hops_room;
+	bool suspect; /* a list is empty, or has a dead port or a wrong host */
+	bool has_turns;
 
-	uint32_t *far_node; /* per port id; WF_NONE unless it is live */
-	/* [switch * nr_states + state]: a visit's index plus @epoch, or less. */
+	uint32_t *far_switch; /* per port id: its node, if live, or WF_NONE */
+	/* [node * nr_states + state]: a visit's index plus @epoch, or less. */
 	uint32_t *stamps;
 	uint32_t epoch;
 };

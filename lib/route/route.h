@@ -63,7 +63,7 @@ struct wf_algorithm {
 	 * happens only if init() returns -EHOSTUNREACH.
 	 */
 	bool avoids_faults;
-	/* Sets nr_states, states[], adaptive, priv and perhaps routes_per_home. */
+	/* Sets nr_states, states[], adaptive, priv, and any promises. */
 	int (*init)(struct wf_routing *routing, struct wf_error *err);
 	void (*uninit)(struct wf_routing *routing); /* NULL: free(priv) */
 	/*
@@ -93,11 +93,15 @@ struct wf_routing {
 	bool adaptive; /* a pair of hosts can have more than one path */
 	bool has_detours;
 	bool has_escape;
+
+	/* Promises that spare work in deriving tables and checking them. */
+	bool plain_sources; /* a host with one port always takes it, in state 0 */
 	/*
 	 * If not 0, the routes to hosts that are cabled alike repeat after so
-	 * many hosts, but for the last cable. The check then skips the rest.
+	 * many hosts, but for the last cable.
 	 */
 	uint32_t routes_per_home;
+
 	unsigned int nr_classes;
 	unsigned int nr_states;
 	struct wf_state states[WF_MAX_STATES];

@@ -449,6 +449,9 @@ static int shortest_init(struct wf_routing *routing, struct wf_error *err)
 	end_planning(s);
 
 	routing->adaptive = wf_topo_has_rails(routing->topo);
+	/* A source should know when it is cut off from a host. */
+	routing->plain_sources = !ret &&
+				 !wf_topo_check_whole(routing->topo, err);
 	routing->nr_states = s->nr_phases;
 	for (i = 0; i < s->nr_phases; i++)
 		routing->states[i].vc_class = i / 2;

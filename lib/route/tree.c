@@ -15,6 +15,7 @@ static int tree_init(struct wf_routing *routing, struct wf_error *err)
 	int ret;
 
 	routing->nr_states = 1;
+	routing->plain_sources = true;
 	routing->adaptive = wf_topo_has_rails(topo);
 	if (routing->algorithm != &wf_tree_dmodk) {
 		routing->adaptive |= topo->nr_switches > 1;

@@ -1,69 +1,95 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-#include <string.h>
-
+#include "base/random.h"
 #include "base/util.h"
 #include "topo/figures.h"
+#include "topo/graph.h"
 
-/* In cables, host cables included. Hosts never forward. */
-static uint32_t farthest_host(const struct wf_topo *topo, uint32_t src,
-			      uint32_t *distance, uint32_t *queue)
+/* Links and switches that the searches may pass in all: well under a second. */
+#define EFFORT (1ULL << 27)
+#define MIN_SAMPLES 2ULL
+
+struct survey {
+	struct wf_graph graph;
+	double distances;
+	double pairs;
+	uint32_t diameter;
+	uint32_t remote_host; /* at one end of the diameter */
+};
+
+/* @host stands for @weight sources in the mean. */
+static void look_from(struct survey *s, uint32_t host, uint32_t weight)
 {
-	uint32_t head, tail = 0, id, farthest = 0;
+	const struct wf_homes *homes = &s->graph.homes;
+	uint64_t distances = 0, hosts = 0;
+	uint32_t i;
 
-	memset(distance, 0xff, wf_nr_nodes(topo) * sizeof(*distance));
-	distance[src] = 0;
-	queue[tail++] = src;
-	for (head = 0; head < tail; head++) {
-		wf_for_each_port(topo, queue[head], id) {
-			uint32_t peer;
+	wf_graph_search(&s->graph, host);
+	for (i = 0; i < homes->count; i++) {
+		const struct wf_home *home = &homes->list[i];
+		uint32_t distance =
+			wf_graph_host_distance(&s->graph, home->host);
 
-			if (!wf_port_is_live(topo, id))
-				continue;
-			peer = wf_peer_node(topo, id);
-			if (distance[peer] != WF_NONE)
-				continue;
-			distance[peer] = distance[queue[head]] + 1;
-			if (wf_is_host(topo, peer))
-				farthest = distance[peer];
-			else
-				queue[tail++] = peer;
+		if (distance == WF_NONE)
+			continue;
+		distances += (uint64_t)distance * home->nr_hosts;
+		hosts += home->nr_hosts;
+		if (distance > s->diameter) {
+			s->diameter = distance;
+			s->remote_host = home->host;
 		}
 	}
-	return farthest;
+	s->distances += (double)distances * weight;
+	s->pairs += (double)(hosts - 1) * weight;
+}
+
+/* The first host, and the one farthest from it, usually settle the diameter. */
+static void sample(struct survey *s, uint32_t count)
+{
+	const struct wf_homes *homes = &s->graph.homes;
+	struct wf_random rng = {};
+
+	while (count--) {
+		const struct wf_home *home =
+			&homes->list[wf_random_below(&rng, homes->count)];
+
+		look_from(s, home->host, home->nr_hosts);
+	}
+	look_from(s, homes->list[0].host, 0);
+	look_from(s, s->remote_host, 0);
 }
 
 int wf_topo_measure(const struct wf_topo *topo, struct wf_topo_figures *figures,
 		    struct wf_error *err)
 {
-	uint32_t *space = calloc(wf_nr_nodes(topo), 2 * sizeof(*space));
-	uint32_t nr_sources, i, longest = 2;
+	struct survey s = {};
+	const struct wf_homes *homes = &s.graph.homes;
+	uint32_t nr_sources, affordable, i;
+	int ret;
 
-	if (!space)
-		return wf_no_memory(err);
-	*figures = (struct wf_topo_figures){};
-	for (i = 0; i < topo->nr_cables; i++) {
-		const struct wf_cable *cable = &topo->cables[i];
+	ret = wf_graph_init(&s.graph, topo, err);
+	if (ret)
+		return ret;
+	*figures = (struct wf_topo_figures){ .switch_cables =
+						     s.graph.nr_links / 2 };
+	for (i = 0; i < topo->nr_switches; i++)
+		figures->host_cables += s.graph.host_cables[i];
 
-		if (cable->down)
-			continue;
-		if (wf_is_host(topo, topo->ports[cable->ends[0]].node) ||
-		    wf_is_host(topo, topo->ports[cable->ends[1]].node))
-			figures->host_cables++;
-		else
-			figures->switch_cables++;
+	nr_sources = homes->count;
+	if (topo->host_period &&
+	    figures->switch_cables + figures->host_cables == topo->nr_cables)
+		nr_sources = homes->seats[topo->host_period - 1].home + 1;
+	affordable = max(EFFORT / (s.graph.nr_links + 4ULL * topo->nr_switches),
+			 MIN_SAMPLES);
+	if (nr_sources > affordable) {
+		figures->nr_sampled = affordable;
+		sample(&s, affordable);
+	} else {
+		for (i = 0; i < nr_sources; i++)
+			look_from(&s, homes->list[i].host,
+				  homes->list[i].nr_hosts);
 	}
-
-	/* In a grid or tree with nothing down, no host is more remote than h0. */
-	nr_sources = figures->host_cables + figures->switch_cables ==
-				     topo->nr_cables ?
-			     1 :
-			     topo->nr_hosts;
-	for (i = 0; i < nr_sources; i++)
-		longest =
-			max(longest, farthest_host(topo, i, space,
-						   space + wf_nr_nodes(topo)));
-	figures->diameter = longest - 2;
-	free(space);
+	figures->diameter = s.diameter;
+	figures->mean_distance = s.pairs > 0 ? s.distances / s.pairs : 0;
+	wf_graph_uninit(&s.graph);
 	return 0;
 }

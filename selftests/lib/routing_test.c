@@ -54,6 +54,37 @@ static void assert_drains(const struct wf_fabric *f, struct wf_random *rng)
 	wf_engine_del(engine);
 }
 
+/* The promises that let the derivation skip work must be true ones. */
+static void assert_table_is_the_function(const struct wf_routing *routing)
+{
+	struct wf_hop ours[WF_MAX_HOPS], theirs[WF_MAX_HOPS];
+	const struct wf_topo *topo = routing->topo;
+	unsigned int state, count;
+	uint32_t node, dst;
+
+	for (dst = 0; dst < topo->nr_hosts; dst++) {
+		for (node = 0;
+		     node < wf_nr_nodes(topo) && wf_node_is_live(topo, dst);
+		     node++) {
+			for (state = 0;
+			     state <
+			     (wf_is_host(topo, node) ? 1 : routing->nr_states);
+			     state++) {
+				count = wf_table_get(routing->table, node, dst,
+						     state, ours);
+				if (!count)
+					continue;
+				assert_int_equal(routing->algorithm->next(
+							 routing, node, dst,
+							 state, theirs),
+						 count);
+				assert_memory_equal(ours, theirs,
+						    count * sizeof(*ours));
+			}
+		}
+	}
+}
+
 /* As a function, in one pass with its table, and as that table alone. */
 static void assert_sound(const struct wf_fabric *f)
 {
@@ -64,6 +95,7 @@ static void assert_sound(const struct wf_fabric *f)
 	    wf_routing_check(f->routing, &err))
 		fail_msg("%s with %s: %s", f->config.topology,
 			 f->routing->algorithm->name, err.text);
+	assert_table_is_the_function(f->routing);
 }
 
 static void assert_shortest(const struct wf_fabric *f)
