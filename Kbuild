@@ -10,6 +10,7 @@ ccflags-y := -I$(src)/kmod -include $(src)/kmod/compat.h
 wormfab-probe = $(shell grep -qsw $(1) $(srctree)/include/$(2) && echo -D$(3))
 
 ccflags-y += \
+	$(call wormfab-probe,io_uring_cmd,linux/io_uring/cmd.h,HAVE_IO_URING_CMD_H) \
 	$(call wormfab-probe,genl_split_ops,net/genetlink.h,HAVE_GENL_SPLIT_OPS) \
 	$(call wormfab-probe,genl_info_dump,net/genetlink.h,HAVE_GENL_INFO_DUMP) \
 	$(call wormfab-probe,'const struct netlink_range_validation',net/netlink.h,HAVE_CONST_NLA_RANGE) \

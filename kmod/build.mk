@@ -2,7 +2,7 @@
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
 
-.PHONY: module lint-kmod check-kmod
+.PHONY: module lint-kmod
 
 module:
 	@ko=$$(scripts/kernel-module '$(KDIR)') && cp "$$ko" $(B)/wormfab.ko

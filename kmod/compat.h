@@ -10,7 +10,7 @@
 #include <linux/hrtimer.h>
 #include <net/genetlink.h>
 
-#if __has_include(<linux/io_uring/cmd.h>)
+#ifdef HAVE_IO_URING_CMD_H
 #include <linux/io_uring/cmd.h>
 #else
 #include <linux/io_uring.h>

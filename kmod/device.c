@@ -183,6 +183,7 @@ static void wormfab_link_setup(struct net_device *dev)
 	dev->needs_free_netdev = true;
 	dev->flags |= IFF_NOARP;
 	dev->priv_flags &= ~IFF_TX_SKB_SHARING;
+	dev->priv_flags |= IFF_DISABLE_NETPOLL;
 	dev->features |= WORMFAB_FEATURES;
 	dev->hw_features |= WORMFAB_FEATURES;
 	dev->max_mtu = ETH_MAX_MTU;

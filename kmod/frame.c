@@ -287,6 +287,12 @@ wormfab_frame_take(struct wormfab_fabric *fabric, struct wormfab_frame *frame,
 	return own;
 }
 
+static u64 *wormfab_last_arrival_ns(struct wormfab_fabric *fabric, u32 src,
+				    u32 dst)
+{
+	return &fabric->last_arrival_ns[src * fabric->nr_hosts + dst];
+}
+
 static void wormfab_frame_arrive_at(struct wormfab_fabric *fabric,
 				    struct wormfab_frame *frame, u64 time_ns)
 {
@@ -297,8 +303,7 @@ static void wormfab_frame_arrive_at(struct wormfab_fabric *fabric,
 
 	/* A pair's data stays in order, whoever timed the frame before. */
 	if (!(desc->flags & WORMFAB_DESC_F_NO_BANDWIDTH)) {
-		last_ns = &fabric->last_arrival_ns[desc->src * fabric->nr_hosts +
-						   desc->dst];
+		last_ns = wormfab_last_arrival_ns(fabric, desc->src, desc->dst);
 		time_ns = max(time_ns, *last_ns);
 		*last_ns = time_ns;
 	}
@@ -371,6 +376,7 @@ static bool wormfab_frame_apply(struct wormfab_fabric *fabric,
 				struct wormfab_frame *frame,
 				const struct wormfab_verdict *verdict)
 {
+	/* The first test spares most verdicts a reading of the clock. */
 	if (verdict->time_ns > frame->desc.sent_ns + WORMFAB_HORIZON_NS &&
 	    verdict->time_ns > ktime_get_ns() + WORMFAB_HORIZON_NS)
 		return false;
@@ -500,19 +506,23 @@ static void wormfab_frame_admit(struct wormfab_fabric *fabric,
 		fabric->unposted = frame;
 }
 
-/* The core calls ndo_start_xmit only between ndo_open and ndo_stop. */
 void wormfab_frame_send(struct wormfab_link *link, struct sk_buff *skb)
 {
 	struct wormfab_desc desc = { .src = link->host };
 	struct wormfab_fabric *fabric = link->fabric;
-	struct wormfab_frame *frame;
+	struct wormfab_frame *frame = NULL;
 	unsigned int drop;
 
 	drop = wormfab_frame_new(fabric, skb, &desc, &frame);
 
 	spin_lock(&fabric->lock);
+	/* A sender that bypasses the qdisc can race with ndo_stop. */
+	if (unlikely(!fabric->hosts[link->host].link))
+		drop = WORMFAB_A_STATS_DROP_HOST_DOWN;
+
 	if (unlikely(drop)) {
 		wormfab_count_drop(fabric, &desc, drop, 1);
+		kfree(frame);
 		kfree_skb_reason(skb, wormfab_drop_reason(drop));
 	} else {
 		dev_sw_netstats_tx_add(link->dev, 1, skb->len);
@@ -595,8 +605,10 @@ static void wormfab_frame_purge_host(struct wormfab_fabric *fabric, u32 id)
 				   WORMFAB_A_STATS_DROP_HOST_DOWN);
 
 	/* What comes next need not wait for frames that are gone. */
-	for (i = 0; i < fabric->nr_hosts; i++)
-		fabric->last_arrival_ns[i * fabric->nr_hosts + id] = 0;
+	for (i = 0; i < fabric->nr_hosts; i++) {
+		*wormfab_last_arrival_ns(fabric, i, id) = 0;
+		*wormfab_last_arrival_ns(fabric, id, i) = 0;
+	}
 
 	list_del_init(&host->stopped);
 	wormfab_queues_wake(fabric);

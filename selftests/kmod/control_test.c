@@ -1,0 +1,411 @@
+// SPDX-License-Identifier: MIT
+/* The netlink family and the link kind: what they take, give back and refuse. */
+#include <kselftest_harness.h>
+#include <sched.h>
+
+#include "live/module/netlink.h"
+#include "traffic.h"
+
+#define SWITCH0 RIG_HOSTS
+
+static struct rig rig;
+
+#define EXPECT_REFUSAL(code, words, call)                    \
+	do {                                                 \
+		EXPECT_EQ(-(code), call);                    \
+		EXPECT_NE(NULL, strstr(rig.err.text, words)) \
+		TH_LOG("the refusal was: %s", rig.err.text); \
+	} while (0)
+
+static void create(void)
+{
+	rig_describe(&rig, RIG_TOPOLOGY, 0);
+	rig_create(&rig);
+}
+
+static int fabric_new(const char *name)
+{
+	return wf_module_fabric_new(rig.module, name, &rig.fabric, &rig.err);
+}
+
+static int link_new(const char *name, const char *ifname, uint32_t host)
+{
+	struct wf_module_link link = { ifname, host, -1, 0 };
+
+	return wf_module_link_new(rig.module, name, &link, &rig.err);
+}
+
+static int table_set(const struct wf_table *table)
+{
+	return wf_module_table_set(rig.module, RIG_NAME, table, NULL, &rig.err);
+}
+
+static struct nl_msg *request(int cmd)
+{
+	return wf_nl_request(rig.module, cmd, 0, RIG_NAME);
+}
+
+static int call(struct nl_msg *msg)
+{
+	return wf_nl_call(rig.module->genl, msg, RIG_NAME, NULL, NULL,
+			  &rig.err);
+}
+
+static int call_u32(int cmd, int type, uint32_t value)
+{
+	struct nl_msg *msg = request(cmd);
+
+	nla_put_u32(msg, type, value);
+	return call(msg);
+}
+
+static int connect_ports(uint32_t port_id, uint32_t peer_id)
+{
+	struct nl_msg *msg = request(WORMFAB_CMD_CABLE_SET);
+	struct nlattr *nest = nla_nest_start(msg, WORMFAB_A_CABLE);
+
+	nla_put_u32(msg, WORMFAB_A_CABLE_PORT, port_id);
+	nla_put_u32(msg, WORMFAB_A_CABLE_PEER, peer_id);
+	nla_nest_end(msg, nest);
+	return call(msg);
+}
+
+static int begin(void)
+{
+	return call_u32(WORMFAB_CMD_TABLE_BEGIN, WORMFAB_A_STATES, 1);
+}
+
+/* A piece of zeroes, of a table whose pool is the empty list alone. */
+static int add_piece(uint32_t node, uint32_t offset, int bytes)
+{
+	struct nl_msg *msg = request(WORMFAB_CMD_TABLE_SET);
+	struct nlattr *nest = nla_nest_start(msg, WORMFAB_A_PIECE);
+	const char zeroes[64] = { 0 };
+
+	nla_put_u32(msg, WORMFAB_A_PIECE_NODE, node);
+	nla_put_u32(msg, WORMFAB_A_PIECE_POOL_WORDS, 1);
+	nla_put_u32(msg, WORMFAB_A_PIECE_OFFSET, offset);
+	nla_put(msg, WORMFAB_A_PIECE_WORDS, bytes, zeroes);
+	nla_nest_end(msg, nest);
+	return call(msg);
+}
+
+static bool kernel_has(const struct wf_table *want, uint32_t want_generation)
+{
+	const struct wf_node_table *a, *b;
+	uint32_t generation, node;
+	struct wf_table *got;
+	bool same;
+
+	must_call(&rig,
+		  wf_module_table_get(rig.module, RIG_NAME, rig.model->topo,
+				      &got, &generation, &rig.err));
+	same = generation == want_generation &&
+	       got->nr_states == want->nr_states;
+	for (node = 0; same && node < want->nr_nodes; node++) {
+		a = &want->nodes[node];
+		b = &got->nodes[node];
+		same = a->pool_words == b->pool_words &&
+		       !memcmp(a->pool, b->pool, 2 * a->pool_words) &&
+		       !memcmp(a->entries, b->entries, 2 * a->nr_entries);
+	}
+	wf_table_del(got);
+	return same;
+}
+
+TEST(bad_fabrics_are_refused)
+{
+	create();
+	EXPECT_REFUSAL(EEXIST, "exists already", fabric_new(RIG_NAME));
+	EXPECT_REFUSAL(EINVAL, "one word", fabric_new(""));
+	EXPECT_REFUSAL(EINVAL, "one word", fabric_new("two words"));
+	EXPECT_REFUSAL(EINVAL, "missing",
+		       call(request(WORMFAB_CMD_FABRIC_NEW)));
+	EXPECT_REFUSAL(ERANGE, "out of range",
+		       call_u32(WORMFAB_CMD_FABRIC_NEW, WORMFAB_A_HOSTS,
+				WORMFAB_MAX_HOSTS + 1));
+
+	rig.fabric.prefix_len = 30;
+	EXPECT_REFUSAL(EINVAL, "too long", fabric_new("other"));
+	rig.fabric.prefix_len = 8;
+	EXPECT_REFUSAL(EINVAL, "beyond the prefix", fabric_new("other"));
+	rig.fabric.prefix_len = 29;
+	rig.cost_ns[0] = WORMFAB_MAX_COST_NS + 1;
+	EXPECT_REFUSAL(EINVAL, "limit is 60 s", fabric_new("other"));
+	EXPECT_REFUSAL(ENOENT, "no such fabric",
+		       wf_module_fabric_del(rig.module, "other", &rig.err));
+}
+
+static int count_reply(struct nlattr **tb, void *count)
+{
+	++*(int *)count;
+	return 0;
+}
+
+TEST(every_fabric_is_listed)
+{
+	struct nl_msg *msg = nlmsg_alloc();
+	int i, count = 0;
+	char name[16];
+
+	create();
+	for (i = 1; i < 100; i++) {
+		snprintf(name, sizeof(name), "f%d", i);
+		ASSERT_EQ(0, fabric_new(name));
+	}
+	genlmsg_put(msg, NL_AUTO_PORT, NL_AUTO_SEQ, rig.module->family, 0,
+		    NLM_F_DUMP, WORMFAB_CMD_FABRIC_LIST, 1);
+	ASSERT_EQ(0, wf_nl_call(rig.module->genl, msg, "", count_reply, &count,
+				&rig.err));
+	EXPECT_EQ(100, count);
+}
+
+TEST(bad_links_are_refused)
+{
+	create();
+	EXPECT_EQ(0, link_new(RIG_NAME, "fab0", 0));
+	EXPECT_REFUSAL(EEXIST, "has a link", link_new(RIG_NAME, "fab1", 0));
+	EXPECT_REFUSAL(ERANGE, "no such host",
+		       link_new(RIG_NAME, "fab1", RIG_HOSTS));
+	EXPECT_REFUSAL(ENOENT, "no such fabric", link_new("other", "fab1", 1));
+	EXPECT_EQ(-EINVAL, link_new(RIG_NAME, "bad/name", 1));
+	EXPECT_EQ(0, link_new(RIG_NAME, "fab1", 1));
+}
+
+TEST(bad_cables_are_refused)
+{
+	uint32_t nr_ports;
+
+	create();
+	nr_ports = rig.model->topo->nr_ports;
+	EXPECT_REFUSAL(EINVAL, "no such port", connect_ports(nr_ports, 0));
+	EXPECT_REFUSAL(EINVAL, "another of", connect_ports(0, nr_ports));
+	EXPECT_REFUSAL(EINVAL, "another of", connect_ports(0, 0));
+	EXPECT_REFUSAL(EINVAL, "another cable", connect_ports(0, 1));
+	EXPECT_EQ(0, connect_ports(0, rig.model->topo->ports[0].peer));
+}
+
+/* Tries the rig's tables with one word changed. */
+static int table_set_with(uint16_t *word, uint16_t value)
+{
+	uint16_t old = *word;
+	int ret;
+
+	*word = value;
+	ret = table_set(rig.table);
+	*word = old;
+	return ret;
+}
+
+TEST(bad_tables_are_refused_and_change_nothing)
+{
+	struct wf_node_table *t;
+
+	create();
+	t = &rig.table->nodes[SWITCH0];
+	EXPECT_REFUSAL(EINVAL, "not the offset",
+		       table_set_with(t->entries, t->pool_words));
+	EXPECT_REFUSAL(EINVAL, "not the offset", table_set_with(t->entries, 2));
+	EXPECT_REFUSAL(EINVAL, "empty list", table_set_with(&t->pool[0], 1));
+	EXPECT_REFUSAL(EINVAL, "past the end", table_set_with(&t->pool[1], 99));
+	EXPECT_REFUSAL(EINVAL, "names a port", table_set_with(&t->pool[2], 99));
+	EXPECT_REFUSAL(EINVAL, "names a state",
+		       table_set_with(&t->pool[3], rig.table->nr_states));
+	EXPECT_REFUSAL(ESTALE, "no draft",
+		       call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	EXPECT_TRUE(kernel_has(rig.table, 1));
+}
+
+TEST(bad_pieces_are_refused)
+{
+	create();
+	EXPECT_REFUSAL(ESTALE, "no draft", add_piece(0, 0, 2));
+	EXPECT_REFUSAL(EINVAL, "no such node", begin() ?: add_piece(99, 0, 2));
+	EXPECT_REFUSAL(EINVAL, "continue", begin() ?: add_piece(0, 1, 2));
+	EXPECT_REFUSAL(EINVAL, "whole", begin() ?: add_piece(0, 0, 3));
+	EXPECT_REFUSAL(EINVAL, "past the end", begin() ?: add_piece(0, 0, 12));
+
+	ASSERT_EQ(0, begin() ?: add_piece(0, 0, 8));
+	EXPECT_REFUSAL(EINVAL, "last piece",
+		       call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	EXPECT_TRUE(kernel_has(rig.table, 1));
+	ASSERT_EQ(0, add_piece(0, 4, 2));
+	ASSERT_EQ(0, call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	EXPECT_TRUE(kernel_has(wf_table_new(rig.model->topo, 1), 2));
+}
+
+TEST(a_draft_belongs_to_its_socket)
+{
+	create();
+	ASSERT_EQ(0, begin());
+	ASSERT_EQ(0, wf_module_open(&rig.module, &rig.err));
+	EXPECT_REFUSAL(ESTALE, "no draft", add_piece(0, 0, 2));
+	EXPECT_REFUSAL(ESTALE, "no draft",
+		       call(request(WORMFAB_CMD_TABLE_COMMIT)));
+}
+
+/* Whatever the kernel accepts must be safe to walk. */
+TEST(mutated_tables_are_refused_or_walked)
+{
+	struct wf_random rng = wf_random_stream(1, 0);
+	struct wf_node_table *t;
+	unsigned int accepted = 0, i;
+	uint16_t *word;
+
+	rig_up(&rig, 0);
+	for (i = 0; i < 200; i++) {
+		t = &rig.table->nodes[wf_random_below(&rng, 2 * RIG_HOSTS)];
+		word = i % 2 ? t->pool + wf_random_below(&rng, t->pool_words) :
+			       t->entries +
+				       wf_random_below(&rng, t->nr_entries);
+		if (table_set_with(word, wf_random_below(&rng, 12) - 1))
+			continue;
+		accepted++;
+		send_bytes(&rig, i / 2 % RIG_HOSTS, ALL_HOSTS, 1);
+	}
+	EXPECT_GT(accepted, 10U);
+	EXPECT_LT(accepted, 190U);
+	EXPECT_TRUE(eventually(rig_stat(&rig, DELIVERED_FRAMES) +
+				       rig_stat(&rig, DROP_NO_ROUTE) +
+				       rig_stat(&rig, DROP_LOOP) ==
+			       accepted * (RIG_HOSTS - 1)));
+}
+
+/* With every state in use, a switch's table is longer than any one message. */
+TEST(large_tables_come_back_the_same)
+{
+	struct wf_random rng = wf_random_stream(2, 0);
+	struct wf_hop hops[2] = { { WF_PORT_TURN, 1 } };
+	const struct wf_topo *topo;
+	struct wf_table *table;
+	uint32_t i;
+
+	rig_describe(&rig, "tree:24,2", 0);
+	topo = rig.model->topo;
+	ASSERT_EQ(0, fabric_new(RIG_NAME));
+	EXPECT_TRUE(kernel_has(wf_table_new(topo, 1), 0));
+
+	table = wf_table_new(topo, WF_MAX_STATES);
+	for (i = 0; i < 2000; i++) {
+		hops[1].port = wf_random_below(&rng, 8);
+		hops[1].state = wf_random_below(&rng, WF_MAX_STATES);
+		ASSERT_EQ(0,
+			  wf_table_set(table,
+				       wf_switch_node(topo,
+						      i % topo->nr_switches),
+				       wf_random_below(&rng, topo->nr_hosts),
+				       i % WF_MAX_STATES, hops, 2, &rig.err));
+	}
+	ASSERT_EQ(0, table_set(table));
+	EXPECT_TRUE(kernel_has(table, 1));
+}
+
+TEST(cables_come_back_the_same)
+{
+	struct wf_topo *topo;
+	uint32_t i;
+
+	rig_describe(&rig, "hypercube:8", 0);
+	topo = rig.model->topo;
+	ASSERT_EQ(topo->nr_ports, 2 * topo->nr_cables);
+	for (i = 0; i < topo->nr_ports; i++) {
+		rig.cost_ns[i] = i + 1;
+		topo->cables[i / 2].down = i / 2 % 3;
+	}
+	ASSERT_EQ(0, fabric_new(RIG_NAME));
+
+	for (i = 0; i < topo->nr_ports; i++) {
+		rig.cost_ns[i] = 0;
+		topo->cables[i / 2].down = false;
+	}
+	ASSERT_EQ(0, wf_module_cables_get(rig.module, RIG_NAME, topo,
+					  rig.cost_ns, &rig.err));
+	for (i = 0; i < topo->nr_ports; i++) {
+		ASSERT_EQ(i + 1, rig.cost_ns[i]);
+		ASSERT_EQ(!!(i / 2 % 3), topo->cables[i / 2].down);
+	}
+	EXPECT_REFUSAL(ENOENT, "no such fabric",
+		       wf_module_cables_get(rig.module, "other", topo, NULL,
+					    &rig.err));
+}
+
+static struct wf_module_event next_event(unsigned int cmd)
+{
+	struct wf_module_event event;
+
+	must(wf_module_event_next(rig.module, &event, &rig.err) == 1);
+	must(event.cmd == cmd && !strcmp(event.name, RIG_NAME));
+	return event;
+}
+
+TEST(changes_are_announced)
+{
+	struct wf_module_event event;
+	int fd;
+
+	rig_describe(&rig, RIG_TOPOLOGY, 0);
+	fd = wf_module_subscribe(rig.module, &rig.err);
+	rig_create(&rig);
+	EXPECT_NE(0, poll_events(fd, 0));
+	EXPECT_EQ(4U, next_event(WORMFAB_CMD_FABRIC_NEW_NTF).status.nr_hosts);
+	EXPECT_EQ(1U, next_event(WORMFAB_CMD_TABLE_NTF).status.generation);
+
+	ASSERT_EQ(0,
+		  wf_module_cable_set(rig.module, RIG_NAME, 2, true, &rig.err));
+	ASSERT_EQ(0,
+		  wf_module_cable_set(rig.module, RIG_NAME, 2, true, &rig.err));
+	event = next_event(WORMFAB_CMD_CABLE_NTF);
+	EXPECT_TRUE(event.port_id == 2 && event.down);
+
+	rig_attach(&rig, 8, 1000);
+	wf_ring_detach(&rig.ring);
+	EXPECT_TRUE(next_event(WORMFAB_CMD_DAEMON_NTF).status.daemon ==
+		    WORMFAB_DAEMON_STATE_ATTACHED);
+	EXPECT_TRUE(next_event(WORMFAB_CMD_DAEMON_NTF).status.daemon ==
+		    WORMFAB_DAEMON_STATE_NONE);
+
+	ASSERT_EQ(0, wf_module_fabric_del(rig.module, RIG_NAME, &rig.err));
+	next_event(WORMFAB_CMD_FABRIC_DEL_NTF);
+	EXPECT_EQ(0, wf_module_event_next(rig.module, &event, &rig.err));
+}
+
+TEST(a_fabric_is_unknown_outside_its_namespace)
+{
+	struct wf_module_status status;
+
+	create();
+	ASSERT_EQ(0, unshare(CLONE_NEWNET));
+	ASSERT_EQ(0, wf_module_open(&rig.module, &rig.err));
+	EXPECT_EQ(-ENOENT, wf_module_fabric_get(rig.module, RIG_NAME, &status,
+						&rig.err));
+	EXPECT_EQ(-ENOENT, link_new(RIG_NAME, "fab0", 0));
+	EXPECT_EQ(-ENOENT,
+		  wf_ring_attach(&rig.ring, RIG_NAME, 8, 1000, &rig.err));
+	EXPECT_EQ(0, fabric_new(RIG_NAME));
+}
+
+TEST(everything_needs_net_admin_in_the_namespace)
+{
+	int cmd;
+
+	create();
+	ASSERT_EQ(0, unshare(CLONE_NEWUSER));
+	for (cmd = WORMFAB_CMD_FABRIC_NEW; cmd <= WORMFAB_CMD_TABLE_GET;
+	     cmd++) {
+		bool dump = cmd == WORMFAB_CMD_FABRIC_LIST ||
+			    cmd == WORMFAB_CMD_CABLE_GET ||
+			    cmd == WORMFAB_CMD_TABLE_GET;
+
+		EXPECT_EQ(-EPERM,
+			  call(wf_nl_request(rig.module, cmd,
+					     dump ? NLM_F_DUMP : 0, RIG_NAME)));
+	}
+	EXPECT_EQ(-EPERM, link_new(RIG_NAME, "fab0", 0));
+	EXPECT_EQ(-EPERM,
+		  wf_ring_attach(&rig.ring, RIG_NAME, 8, 1000, &rig.err));
+
+	/* In a namespace of its own, the same process has it. */
+	create();
+}
+
+RIG_MAIN

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: MIT */
+#ifndef RIG_H
+#define RIG_H
+
+#include <netinet/in.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "config/fabric.h"
+#include "live/module/module.h"
+#include "live/module/ring.h"
+
+/*
+ * A fabric in a fresh network namespace, with a namespace for each host. All of
+ * it goes when the process does, so tests need no clean-up. Whatever a rig
+ * cannot do ends the process as a failed test.
+ *
+ *	h0   h1   h2   h3
+ *	|    |    |    |
+ *	s0 - s1 - s2 - s3
+ */
+#define RIG_TOPOLOGY "mesh:4"
+#define RIG_HOSTS 4
+#define RIG_NAME "rig"
+#define RIG_ADDRESS 0x0ac80000 /* 10.200.0.0 */
+#define RIG_PREFIX_LEN 16
+#define RIG_PORT 7000
+#define RIG_MTU 9000
+
+#define MS 1000000ULL
+/* For what must happen. It is long, since an emulated guest can stall. */
+#define PATIENCE_MS 20000
+
+struct rig {
+	struct wf_module *module;
+	struct wf_fabric *model;
+	struct wf_module_fabric fabric;
+	struct wf_table *table;
+	uint64_t *cost_ns;
+	struct wf_ring ring;
+	struct wf_error err;
+	int fabric_ns;
+	int host_ns[RIG_HOSTS];
+	int udp[RIG_HOSTS]; /* bound to RIG_PORT */
+};
+
+__attribute__((noreturn)) void rig_fail(const char *file, int line,
+					const char *what, const char *why);
+
+#define must(ok) \
+	((ok) ? (void)0 : rig_fail(__FILE__, __LINE__, #ok, strerror(errno)))
+#define must_call(rig, call)                                             \
+	((call) ? rig_fail(__FILE__, __LINE__, #call, (rig)->err.text) : \
+		  (void)0)
+
+uint64_t now_ns(void);
+
+/* Loads the module if need be, or skips the whole program. */
+void rig_need_module(void);
+#define RIG_MAIN                                     \
+	int main(int argc, char **argv)              \
+	{                                            \
+		rig_need_module();                   \
+		return test_harness_run(argc, argv); \
+	}
+
+/* The stages of rig_up(), for tests that change something in between. */
+void rig_describe(struct rig *rig, const char *topology, uint64_t cost_ns);
+void rig_create(struct rig *rig);
+void rig_add_host(struct rig *rig, uint32_t host);
+void rig_add_hosts(struct rig *rig);
+/* @cost_ns is each cable's. Leaves the caller in the fabric's namespace. */
+void rig_up(struct rig *rig, uint64_t cost_ns);
+
+void rig_set_costs(struct rig *rig, uint64_t cost_ns);
+void rig_commit(struct rig *rig);
+/* The number of the port of @node that leads to @peer. */
+uint16_t rig_port(const struct rig *rig, uint32_t node, uint32_t peer);
+/* Sets, in every state, a switch's entry for @dst. */
+void rig_route(struct rig *rig, uint32_t node, uint32_t dst,
+	       const struct wf_hop *hops, unsigned int nr_hops);
+
+/* Runs `ip link ARGUMENTS` in a host. */
+void rig_ip_link(const struct rig *rig, uint32_t host, const char *arguments);
+int rig_socket(const struct rig *rig, uint32_t host, int type, int protocol);
+struct sockaddr_in rig_address(uint32_t host);
+
+struct wf_module_status rig_status(struct rig *rig);
+#define rig_stat(rig, name) (rig_status(rig).stats[WORMFAB_A_STATS_##name])
+
+/* Whether @condition comes true in time. */
+#define eventually(condition)                                     \
+	({                                                        \
+		uint64_t end_ns = now_ns() + PATIENCE_MS * MS;    \
+		bool met;                                         \
+		while (!(met = (condition)) && now_ns() < end_ns) \
+			usleep(1000);                             \
+		met;                                              \
+	})
+
+void rig_attach(struct rig *rig, uint32_t entries, uint32_t deadline_ms);
+struct wormfab_desc rig_take(struct rig *rig);
+/* One verdict, and the doorbell. */
+void rig_judge(struct rig *rig, uint64_t id, enum wormfab_action action,
+	       uint32_t host, uint64_t time_ns);
+
+#endif
