@@ -21,6 +21,7 @@ struct wf_config {
 	char *routing;
 	char *preset;
 	char *fail;
+	char *cables; /* see config/cables.h */
 	char *tables; /* a file of entries that replace the routing's own */
 	char *host_map;
 	char *uplinks;
