@@ -56,7 +56,6 @@ TEST(modelled_frames_are_never_early)
 			ASSERT_GE(d.arrived_ns, due_ns[d.number]);
 		}
 	}
-	show_lateness();
 }
 
 TEST(the_largest_fabric_is_programmed)
