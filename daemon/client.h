@@ -18,6 +18,7 @@ struct client {
 
 	struct change change;
 	bool runs_job;
+	bool has_scenario;
 };
 
 /* Takes over @reply. */

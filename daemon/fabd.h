@@ -34,10 +34,13 @@ struct way {
 extern const struct way module_way;
 extern const struct way tap_way;
 
+void way_update(struct fabd *fabd);
+
 int control_start(struct fabd *fabd, struct wf_error *err);
 
 /* For what leaves no way to go on without wrong results. */
-_Noreturn void fatal(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void fatal(const char *fmt, ...)
+	__attribute__((format(printf, 1, 2)));
 
 static inline void *must_have(void *pointer)
 {

@@ -32,6 +32,14 @@ _Noreturn void fatal(const char *fmt, ...)
 	exit(EXIT_FAILURE);
 }
 
+void way_update(struct fabd *fabd)
+{
+	struct wf_error err;
+
+	if (fabd->way->update && fabd->way->update(fabd, &err))
+		fatal("%s", err.text);
+}
+
 /* Each host takes two. */
 static void allow_more_files(void)
 {

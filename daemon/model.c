@@ -1,49 +1,74 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/util.h"
-#include "daemon/fabd.h"
+#include "daemon/job.h"
+#include "live/stats.h"
 #include "route/check.h"
-#include "route/table.h"
 
 static struct transfer *transfer_of(const struct wf_message *message)
 {
 	return (struct transfer *)(uintptr_t)message->tag;
 }
 
-static void on_sent(void *ctx, const struct wf_message *message, uint64_t time_ps)
+static void on_sent(void *model, const struct wf_message *message,
+		    uint64_t time_ps)
 {
 	struct transfer *transfer = transfer_of(message);
 
-	if (transfer->ops->sent)
+	if (wf_is_traffic(message))
+		job_background_sent(model, message);
+	else if (transfer->ops->sent)
 		transfer->ops->sent(transfer, time_ps);
 }
 
 static void on_arrived(void *ctx, const struct wf_message *message,
 		       uint64_t time_ps)
 {
-	transfer_of(message)->ops->arrived(transfer_of(message), time_ps);
+	struct transfer *transfer = transfer_of(message);
+	struct model *model = ctx;
+
+	if (wf_is_traffic(message)) {
+		model->background_messages++;
+		model->background_bytes += message->bytes;
+		return;
+	}
+	model->nr_transfers--;
+	transfer->ops->arrived(transfer, time_ps);
 }
 
 static void on_lost(void *ctx, const struct wf_message *message)
 {
-	transfer_of(message)->ops->lost(transfer_of(message));
+	struct transfer *transfer = transfer_of(message);
+	struct model *model = ctx;
+
+	if (wf_is_traffic(message))
+		return;
+	model->nr_transfers--;
+	transfer->ops->lost(transfer);
+}
+
+static void on_copied(void *model, const struct wf_message *message,
+		      uint32_t host, uint64_t time_ps)
+{
+	struct transfer *transfer = transfer_of(message);
+
+	if (!wf_is_traffic(message))
+		transfer->ops->copied(transfer, host, time_ps);
 }
 
 static const struct wf_engine_ops engine_ops = {
 	.sent = on_sent,
 	.arrived = on_arrived,
 	.lost = on_lost,
+	.copied = on_copied,
 };
 
 int model_check(struct wf_fabric *fabric, struct wf_error *err)
 {
-	struct wf_routing *routing = fabric->routing;
-	int ret = 0;
+	int ret = wf_routing_compile(fabric->routing, err);
 
-	if (!routing->table)
-		ret = wf_table_derive(&routing->table, routing, err);
-	ret = ret ?: wf_routing_check(routing, err);
 	/* A missing route loses frames, which are counted, but it is safe. */
 	return ret == -EHOSTUNREACH ? 0 : ret;
 }
@@ -51,91 +76,127 @@ int model_check(struct wf_fabric *fabric, struct wf_error *err)
 int model_init(struct model *model, struct wf_fabric *fabric,
 	       struct wf_error *err)
 {
+	const struct wf_topo *topo = fabric->topo;
+
 	*model = (struct model){
 		.fabric = fabric,
-		.held_tail = &model->held,
-		.past_ports = must_have(calloc(fabric->topo->nr_ports,
-					       sizeof(*model->past_ports))),
+		.first = fabric,
+		.past_ports = must_have(
+			calloc(topo->nr_ports, sizeof(*model->past_ports))),
+		.pair_bytes = must_have(calloc(
+			topo->nr_hosts, topo->nr_hosts * sizeof(uint64_t))),
 	};
 	return model_check(fabric, err) ?:
-		       wf_engine_new(&model->engine, fabric->routing, &engine_ops,
-				     model, err);
+		       wf_engine_new(&model->engine, fabric->routing,
+				     &engine_ops, model, err);
 }
 
 void model_send(struct model *model, struct transfer *transfer)
 {
-	if (model->change) {
-		transfer->next_held = NULL;
-		*model->held_tail = transfer;
-		model->held_tail = &transfer->next_held;
-		return;
-	}
+	model->nr_transfers++;
 	transfer->message.tag = (uintptr_t)transfer;
 	if (wf_engine_inject(model->engine, &transfer->message))
 		fatal("out of memory");
 }
 
-static struct wf_port_counters port_counters(const struct model *model,
-					     uint32_t id)
+void model_count(struct model *model, uint32_t src, uint32_t dst,
+		 uint64_t bytes)
 {
-	struct wf_port_counters sum = wf_engine_port_counters(model->engine, id);
-
-	sum.flits += model->past_ports[id].flits;
-	sum.busy_ps += model->past_ports[id].busy_ps;
-	return sum;
+	model->messages++;
+	model->bytes += bytes;
+	model->pair_bytes[src * model->fabric->topo->nr_hosts + dst] += bytes;
 }
 
-static void restart_engine(struct model *model, struct wf_fabric *fabric)
+void model_change(struct model *model, struct change *change)
 {
-	struct wf_error err;
-	uint32_t id;
+	struct change **link = &model->changes;
 
-	for (id = 0; id < fabric->topo->nr_ports; id++)
-		model->past_ports[id] = port_counters(model, id);
-	wf_engine_del(model->engine);
-	if (fabric != model->fabric)
-		wf_fabric_del(model->fabric);
-	model->fabric = fabric;
-	if (wf_engine_new(&model->engine, fabric->routing, &engine_ops, model, &err))
-		fatal("%s", err.text);
+	while (*link && (*link)->time_ps <= change->time_ps)
+		link = &(*link)->next;
+	change->next = *link;
+	*link = change;
+}
+
+/*
+ * Two tables that are each safe can deadlock together, so the new one waits
+ * until the last packet of the old has left. Cables fail at once, though.
+ */
+static void begin_change(struct model *model)
+{
+	const struct wf_topo *new = model->changes->fabric->topo;
+	uint32_t i;
+
+	for (i = 0; i < new->nr_cables; i++) {
+		model->first->topo->cables[i].down |= new->cables[i].down;
+		model->fabric->topo->cables[i].down |= new->cables[i].down;
+	}
+	wf_engine_pause(model->engine);
+	model->draining = true;
 }
 
 static void finish_change(struct model *model)
 {
-	struct change *change = model->change;
-	struct transfer *transfer = model->held;
+	struct change *change = model->changes;
+	const struct wf_topo *new = change->fabric->topo;
+	struct wf_fabric *old = model->fabric;
+	struct wf_error err;
 
-	restart_engine(model, change->fabric);
-	model->change = NULL;
-	model->held = NULL;
-	model->held_tail = &model->held;
+	memcpy(model->first->topo->cables, new->cables,
+	       new->nr_cables * sizeof(*new->cables));
+	model->fabric = change->fabric;
+	model->changes = change->next;
+	model->draining = false;
+	model->generation++;
+	model->nr_changes++;
+	if (wf_engine_resume(model->engine, model->fabric->routing, &err))
+		fatal("%s", err.text);
+	if (old != model->first)
+		wf_fabric_del(old);
 	change->done(change);
-	while (transfer) {
-		struct transfer *next = transfer->next_held;
-
-		transfer->message.time_ps = max(transfer->message.time_ps, model->now_ps);
-		model_send(model, transfer);
-		transfer = next;
-	}
 }
 
-void model_advance(struct model *model, uint64_t until_ps)
+static void run_engine(struct model *model, uint64_t until_ps)
 {
 	model->now_ps = max(model->now_ps, until_ps);
 	if (wf_engine_advance(model->engine, model->now_ps))
 		fatal("out of memory");
-	if (model->change && !wf_engine_in_flight(model->engine))
+}
+
+void model_advance(struct model *model, uint64_t until_ps)
+{
+	until_ps = max(until_ps, model->now_ps);
+	while (model->changes && model->changes->time_ps <= until_ps) {
+		if (!model->draining) {
+			run_engine(model, model->changes->time_ps);
+			begin_change(model);
+		}
+		/* In steps, so that the pause ends when the fabric is empty. */
+		while (!wf_engine_drained(model->engine) &&
+		       wf_engine_next_ps(model->engine) <= until_ps)
+			run_engine(model, wf_engine_next_ps(model->engine));
+		if (!wf_engine_drained(model->engine))
+			break;
 		finish_change(model);
+	}
+	run_engine(model, until_ps);
 }
 
 uint64_t model_next_ps(const struct model *model)
 {
-	return wf_engine_next_ps(model->engine);
+	uint64_t next_ps = wf_engine_next_ps(model->engine);
+
+	if (model->changes && !model->draining)
+		next_ps = min(next_ps,
+			      max(model->changes->time_ps, model->now_ps));
+	return next_ps;
 }
 
 uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst)
 {
-	const struct wf_routing *routing = model->fabric->routing;
+	/* The old routes may be cut by now. */
+	const struct wf_routing *routing =
+		(model->draining ? model->changes->fabric : model->fabric)
+			->routing;
 	struct wf_walk walk = wf_walk_start(routing, src, dst);
 	uint64_t time_ps = 0;
 	int ret;
@@ -145,19 +206,52 @@ uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst)
 	return ret ? WF_NEVER : time_ps;
 }
 
-/*
- * Two tables that are each safe can deadlock together, so the new one waits
- * until the last packet of the old has left.
- */
-void model_change(struct model *model, struct change *change)
+static struct wf_port_counters port_counters(const struct model *model,
+					     uint32_t id)
 {
-	model->change = change;
+	struct wf_port_counters sum =
+		wf_engine_port_counters(model->engine, id);
+
+	sum.flits += model->past_ports[id].flits;
+	sum.busy_ps += model->past_ports[id].busy_ps;
+	return sum;
 }
 
-void model_rewind(struct model *model)
+bool model_rewind(struct model *model)
 {
-	restart_engine(model, model->fabric);
+	struct wf_error err;
+	uint32_t id;
+
+	if (model->job || model->changes || wf_engine_in_flight(model->engine))
+		return false;
+	for (id = 0; id < model->fabric->topo->nr_ports; id++)
+		model->past_ports[id] = port_counters(model, id);
+	model->past_purged += wf_engine_purged(model->engine);
+	wf_engine_del(model->engine);
+	if (model->first != model->fabric)
+		wf_fabric_del(model->first);
+	model->first = model->fabric;
+	model->generation++;
 	model->now_ps = 0;
+	if (wf_engine_new(&model->engine, model->fabric->routing, &engine_ops,
+			  model, &err))
+		fatal("%s", err.text);
+	return true;
+}
+
+static json_t *pairs_json(const struct model *model)
+{
+	uint32_t nr_hosts = model->fabric->topo->nr_hosts, i;
+	json_t *pairs = json_object();
+	char key[32];
+
+	for (i = 0; i < nr_hosts * nr_hosts; i++) {
+		if (!model->pair_bytes[i])
+			continue;
+		snprintf(key, sizeof(key), "%u>%u", i / nr_hosts, i % nr_hosts);
+		wf_stats_add(pairs, key, model->pair_bytes[i]);
+	}
+	return pairs;
 }
 
 void model_add_stats(const struct model *model, json_t *stats)
@@ -171,7 +265,15 @@ void model_add_stats(const struct model *model, json_t *stats)
 		json_array_append_new(flits, json_integer(counters.flits));
 		json_array_append_new(busy_ps, json_integer(counters.busy_ps));
 	}
-	json_object_update_new(stats, json_pack("{sI sI so so}",
-		"messages", (json_int_t)model->messages, "bytes", (json_int_t)model->bytes,
-		"port_flits", flits, "port_busy_ps", busy_ps));
+	json_object_set_new(stats, "port_flits", flits);
+	json_object_set_new(stats, "port_busy_ps", busy_ps);
+	json_object_set_new(stats, "pair_bytes", pairs_json(model));
+	wf_stats_add(stats, "messages", model->messages);
+	wf_stats_add(stats, "bytes", model->bytes);
+	wf_stats_add(stats, "background_messages", model->background_messages);
+	wf_stats_add(stats, "background_bytes", model->background_bytes);
+	wf_stats_add(stats, "backgrounds_cut", model->backgrounds_cut);
+	wf_stats_add(stats, "changes", model->nr_changes);
+	wf_stats_add(stats, "resent_packets",
+		     model->past_purged + wf_engine_purged(model->engine));
 }

@@ -4,49 +4,61 @@
 
 #include <jansson.h>
 
-#include "config/fabric.h"
-#include "engine/engine.h"
+#include "live/scenario.h"
 
 /*
- * The engine with its tables and counters, as every way in sees it. It knows
- * model time only, and host costs are for the way in to add.
+ * The engine with its tables, faults, background traffic and counters, as every
+ * way in sees it. It knows model time only; host costs are the way in's to add.
  */
 
 struct transfer;
 
-/* As struct wf_engine_ops. Either of the last two ends a transfer. */
+/* As struct wf_engine_ops. Either arrived() or lost() ends a transfer. */
 struct transfer_ops {
 	void (*sent)(struct transfer *transfer, uint64_t time_ps);
 	void (*arrived)(struct transfer *transfer, uint64_t time_ps);
 	void (*lost)(struct transfer *transfer);
+	void (*copied)(struct transfer *transfer, uint32_t host,
+		       uint64_t time_ps);
 };
 
 /* A message, embedded in whatever it carries. */
 struct transfer {
 	const struct transfer_ops *ops;
 	struct wf_message message;
-	struct transfer *next_held;
 };
 
-/* A fabric that waits to take over; done() is called when it has. */
+/* A fabric that is to take over at a time; done() is called once it has. */
 struct change {
 	struct wf_fabric *fabric;
+	uint64_t time_ps;
 	void (*done)(struct change *change);
+	struct change *next;
 };
 
 struct model {
 	struct wf_fabric *fabric;
+	/* The one that the engine was made on, whose cables follow @fabric's. */
+	struct wf_fabric *first;
 	struct wf_engine *engine;
 	uint64_t now_ps;
+	uint64_t nr_transfers; /* in flight; background traffic is none */
+	unsigned int generation; /* rises when routes or groups no longer hold */
 
-	struct change *change;
-	struct transfer *held, **held_tail; /* while the old fabric drains */
+	struct change *changes; /* by time */
+	bool draining; /* for the first of them */
 
-	/* Those of earlier engines, by port id. */
-	struct wf_port_counters *past_ports;
-	/* The way in counts the first two, since it knows what is payload. */
+	struct job *job; /* with a scenario; see job.c */
+
+	struct wf_port_counters *past_ports; /* of engines before a rewind */
+	uint64_t *pair_bytes; /* [src * nr_hosts + dst] */
 	uint64_t messages;
 	uint64_t bytes;
+	uint64_t background_messages;
+	uint64_t background_bytes;
+	uint64_t backgrounds_cut;
+	uint64_t nr_changes;
+	uint64_t past_purged;
 };
 
 /* Gives @fabric tables, and refuses those that can deadlock. */
@@ -58,18 +70,25 @@ int model_init(struct model *model, struct wf_fabric *fabric,
 
 void model_send(struct model *model, struct transfer *transfer);
 void model_advance(struct model *model, uint64_t until_ps);
-/* As wf_engine_next_ps(). */
+/* As wf_engine_next_ps(); a change that is due counts too. */
 uint64_t model_next_ps(const struct model *model);
+
+/* The way in counts what has crossed, since it knows what is payload. */
+void model_count(struct model *model, uint32_t src, uint32_t dst,
+		 uint64_t bytes);
 
 /* A one-flit message's time on an idle fabric; WF_NEVER without a route. */
 uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst);
 
-/* Replaces the fabric with a checked one that has the same cables. */
+/* Takes over change->fabric, which is checked and has the same cables. */
 void model_change(struct model *model, struct change *change);
 
-/* Starts time again from 0. Nothing may be in flight. */
-void model_rewind(struct model *model);
+/* Starts time again from 0, unless something depends on it. True if it did. */
+bool model_rewind(struct model *model);
 
 void model_add_stats(const struct model *model, json_t *stats);
+
+/* The ranks have left MPI_Init, so a scenario begins. Only the first call counts. */
+void model_start_job(struct model *model, uint64_t time_ps);
 
 #endif

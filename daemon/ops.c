@@ -4,16 +4,10 @@
 
 #include "base/util.h"
 #include "daemon/client.h"
+#include "daemon/job.h"
 
-static void update_way(struct fabd *fabd)
-{
-	struct wf_error err;
-
-	if (fabd->way->update && fabd->way->update(fabd, &err))
-		fatal("%s", err.text);
-}
-
-static int op_stats(struct client *client, json_t *request, struct wf_error *err)
+static int op_stats(struct client *client, json_t *request,
+		    struct wf_error *err)
 {
 	struct fabd *fabd = client->fabd;
 	json_t *stats = json_object();
@@ -28,7 +22,7 @@ static void on_changed(struct change *change)
 {
 	struct client *client = container_of(change, struct client, change);
 
-	update_way(client->fabd);
+	way_update(client->fabd);
 	client_reply(client, json_object());
 }
 
@@ -39,7 +33,8 @@ static bool same_cables(const struct wf_topo *a, const struct wf_topo *b)
 }
 
 /* Replies once the new fabric is live. */
-static int op_change(struct client *client, json_t *request, struct wf_error *err)
+static int op_change(struct client *client, json_t *request,
+		     struct wf_error *err)
 {
 	struct model *model = &client->fabd->model;
 	struct wf_fabric *fabric = NULL;
@@ -49,7 +44,7 @@ static int op_change(struct client *client, json_t *request, struct wf_error *er
 
 	if (json_unpack(request, "{ss}", "config", &text))
 		return wf_fail(err, EINVAL, "a change needs a config");
-	if (model->change)
+	if (model->changes)
 		return wf_fail(err, EBUSY, "another change is under way");
 	ret = wf_config_parse(&config, text, "config", err) ?:
 		      wf_fabric_new(&fabric, &config, err);
@@ -58,21 +53,26 @@ static int op_change(struct client *client, json_t *request, struct wf_error *er
 		return ret;
 	if (!same_cables(fabric->topo, model->fabric->topo))
 		ret = wf_fail(err, EINVAL, "a live fabric cannot be rewired");
-	ret = ret ?: model_check(fabric, err) ?:
-	      wf_file_replace(wf_site_path(&client->fabd->site, WF_SITE_CONFIG).s, text, err);
+	ret = ret			       ?:
+		      model_check(fabric, err) ?:
+		      wf_file_replace(wf_site_path(&client->fabd->site,
+						   WF_SITE_CONFIG)
+					      .s,
+				      text, err);
 	if (ret) {
 		wf_fabric_del(fabric);
 		return ret;
 	}
-	client->change = (struct change){ fabric, on_changed };
+	client->change =
+		(struct change){ fabric, model->now_ps, on_changed, NULL };
 	model_change(model, &client->change);
 	return 0;
 }
 
 static json_t *pace_json(const struct fabd *fabd)
 {
-	return json_pack("{sf si}", "slowdown", fabd->site.pace.slowdown, "jobs",
-			 fabd->nr_jobs);
+	return json_pack("{sf si}", "slowdown", fabd->site.pace.slowdown,
+			 "jobs", fabd->nr_jobs);
 }
 
 static int op_pace(struct client *client, json_t *request, struct wf_error *err)
@@ -89,34 +89,52 @@ static int op_job(struct client *client, json_t *request, struct wf_error *err)
 
 	if (json_unpack(request, "{sF}", "slowdown", &slowdown) ||
 	    slowdown < 1 || slowdown > WF_MAX_SLOWDOWN || client->runs_job)
-		return wf_fail(err, EINVAL, "a connection runs one job, at a valid slowdown");
+		return wf_fail(
+			err, EINVAL,
+			"a connection runs one job, at a valid slowdown");
 	client->runs_job = true;
 	if (!fabd->nr_jobs++) {
 		fabd->own_slowdown = fabd->site.pace.slowdown;
 		fabd->site.pace.slowdown = slowdown;
-		update_way(fabd);
+		way_update(fabd);
 	}
 	return op_pace(client, request, err);
+}
+
+static int op_scenario(struct client *client, json_t *request,
+		       struct wf_error *err)
+{
+	int ret = job_arm(client->fabd, request, err);
+
+	if (ret)
+		return ret;
+	client->has_scenario = true;
+	client_reply(client, json_object());
+	return 0;
 }
 
 void ops_forget(struct client *client)
 {
 	struct fabd *fabd = client->fabd;
 
+	if (client->has_scenario)
+		job_end(&fabd->model);
 	if (client->runs_job && !--fabd->nr_jobs) {
 		fabd->site.pace.slowdown = fabd->own_slowdown;
-		update_way(fabd);
+		way_update(fabd);
 	}
 }
 
 static const struct {
 	const char *name;
 	/* Either replies, now or later, or fails. */
-	int (*serve)(struct client *client, json_t *request, struct wf_error *err);
+	int (*serve)(struct client *client, json_t *request,
+		     struct wf_error *err);
 } ops[] = {
 	{ .name = "change", .serve = op_change },
 	{ .name = "job", .serve = op_job },
 	{ .name = "pace", .serve = op_pace },
+	{ .name = "scenario", .serve = op_scenario },
 	{ .name = "stats", .serve = op_stats },
 };
 
@@ -127,7 +145,8 @@ void ops_serve(struct client *client, json_t *request)
 	size_t i;
 
 	for (i = 0; name && i < ARRAY_SIZE(ops); i++)
-		if (!strcmp(name, ops[i].name) && !ops[i].serve(client, request, &err))
+		if (!strcmp(name, ops[i].name) &&
+		    !ops[i].serve(client, request, &err))
 			return;
 	client_refuse(client, &err);
 }

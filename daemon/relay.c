@@ -8,18 +8,22 @@
 #include <math.h>
 
 #include "base/util.h"
+#include "daemon/job.h"
 #include "daemon/relay.h"
 #include "live/clock.h"
 
 /* Picoseconds in 64 bits last 213 days, and a fabric may stand for longer. */
 #define REWIND_PS (3600 * WF_PS_PER_S)
 
+#define MAX_LAG_NS 500000000
+#define JOB_POLL_NS 1000000
+
 static uint64_t to_model_ps(const struct relay *relay, uint64_t time_ns)
 {
 	if (time_ns < relay->base_ns)
 		return relay->base_ps;
-	return relay->base_ps +
-	       (uint64_t)((double)(time_ns - relay->base_ns) / relay->ns_per_ps);
+	return relay->base_ps + (uint64_t)((double)(time_ns - relay->base_ns) /
+					   relay->ns_per_ps);
 }
 
 /* Rounds up, so that nothing is ever early. */
@@ -28,7 +32,8 @@ static uint64_t to_wall_ns(const struct relay *relay, uint64_t time_ps)
 	if (time_ps < relay->base_ps)
 		return relay->base_ns;
 	return relay->base_ns +
-	       (uint64_t)ceil((double)(time_ps - relay->base_ps) * relay->ns_per_ps);
+	       (uint64_t)ceil((double)(time_ps - relay->base_ps) *
+			      relay->ns_per_ps);
 }
 
 void relay_init(struct relay *relay, struct fabd *fabd,
@@ -53,11 +58,12 @@ void relay_update(struct relay *relay)
 	relay->base_ps = now_ps;
 	relay->ns_per_ps = pace->slowdown / WF_PS_PER_NS;
 	relay->host_ns = (uint64_t)fmax(
-		0, (double)(params->send_ps + params->receive_ps) * relay->ns_per_ps -
+		0, (double)(params->send_ps + params->receive_ps) *
+				   relay->ns_per_ps -
 			   pace->floor_ns);
 }
 
-static void put_frame(struct frame *frame)
+void relay_put(struct frame *frame)
 {
 	struct relay *relay = frame->relay;
 
@@ -83,15 +89,15 @@ void relay_decide(struct frame *frame, uint32_t host, uint64_t time_ps)
 	if (time_ps != WF_NEVER) {
 		time_ns = to_wall_ns(relay, time_ps) + relay->host_ns;
 		if (frame->takes_bandwidth) {
-			model->messages++;
-			model->bytes += frame->bytes;
-			relay->flight_ns += time_ns - min(time_ns, frame->sent_ns);
+			model_count(model, frame->src, host, frame->bytes);
+			relay->flight_ns +=
+				time_ns - min(time_ns, frame->sent_ns);
 		} else {
 			relay->acks++;
 		}
 	}
 	relay->ops->arrive(relay, frame, host, time_ns);
-	put_frame(frame);
+	relay_put(frame);
 }
 
 static void unicast_sent(struct transfer *transfer, uint64_t time_ps)
@@ -129,8 +135,14 @@ void relay_submit(struct relay *relay, struct frame *frame)
 {
 	struct model *model = &relay->fabd->model;
 
-	if (!relay->nr_frames++ && to_model_ps(relay, frame->sent_ns) > REWIND_PS) {
-		model_rewind(model);
+	/* A program that never calls MPI_Init starts with its first frame. */
+	if (job_is_waiting(model))
+		model_start_job(model,
+				to_model_ps(relay, job_begin_ns(model) ?:
+							   frame->sent_ns));
+	if (!relay->nr_frames++ &&
+	    to_model_ps(relay, frame->sent_ns) > REWIND_PS &&
+	    model_rewind(model)) {
 		relay->base_ns = frame->sent_ns;
 		relay->base_ps = 0;
 	}
@@ -146,13 +158,22 @@ void relay_submit(struct relay *relay, struct frame *frame)
 	frame->nr_undecided = 1;
 	if (frame->dst == EVERY_HOST) {
 		frame->nr_undecided += model->fabric->topo->nr_hosts - 1;
-		broadcast_start(frame);
-		put_frame(frame);
+		broadcast_start(frame, frame->transfer.message.time_ps);
 	} else if (frame->takes_bandwidth) {
 		model_send(model, &frame->transfer);
 	} else {
 		pass_without_bandwidth(frame, frame->transfer.message.time_ps);
 	}
+}
+
+/* Traffic that the engine cannot keep up with makes every turn longer. */
+static bool is_hopelessly_behind(const struct relay *relay, uint64_t now_ns)
+{
+	uint64_t next_ps = model_next_ps(&relay->fabd->model);
+
+	return next_ps != WF_NEVER &&
+	       to_wall_ns(relay, next_ps) + relay->host_ns + MAX_LAG_NS <
+		       now_ns;
 }
 
 struct wake relay_advance(struct relay *relay, uint64_t now_ns)
@@ -161,16 +182,25 @@ struct wake relay_advance(struct relay *relay, uint64_t now_ns)
 	struct wake wake = { WF_NEVER, WF_NEVER };
 	uint64_t next_ps;
 
+	if (job_is_waiting(model) && job_begin_ns(model))
+		model_start_job(model, to_model_ps(relay, job_begin_ns(model)));
+	if (is_hopelessly_behind(relay, now_ns))
+		model->backgrounds_cut += job_stop_background(model);
+
 	model_advance(model, to_model_ps(relay, now_ns));
 	next_ps = model_next_ps(model);
 	/* Lagging by half of the time in hand saves most wake-ups. */
 	if (next_ps != WF_NEVER)
-		wake.about_ns = to_wall_ns(relay, next_ps + 1) + relay->host_ns / 2;
+		wake.about_ns =
+			to_wall_ns(relay, next_ps + 1) + relay->host_ns / 2;
+	if (job_is_waiting(model))
+		wake.about_ns = min(wake.about_ns, now_ns + JOB_POLL_NS);
 	return wake;
 }
 
 void relay_add_stats(const struct relay *relay, json_t *stats)
 {
-	json_object_update_new(stats, json_pack("{sI sI}", "acks", (json_int_t)relay->acks,
-						"flight_ns", (json_int_t)relay->flight_ns));
+	json_object_update_new(
+		stats, json_pack("{sI sI}", "acks", (json_int_t)relay->acks,
+				 "flight_ns", (json_int_t)relay->flight_ns));
 }

@@ -19,14 +19,15 @@ struct frame {
 	bool takes_bandwidth;
 
 	/* The relay's own. */
-	uint32_t nr_undecided; /* receivers */
+	uint32_t nr_undecided; /* receivers, and one for a broadcast itself */
 	struct relay *relay;
 	struct transfer transfer;
 };
 
 struct relay_ops {
 	/* At most once, and before the last receiver is decided. */
-	void (*leave)(struct relay *relay, struct frame *frame, uint64_t time_ns);
+	void (*leave)(struct relay *relay, struct frame *frame,
+		      uint64_t time_ns);
 	/* Once per receiver; at WF_NEVER if there is no route. */
 	void (*arrive)(struct relay *relay, struct frame *frame, uint32_t host,
 		       uint64_t time_ns);
@@ -64,6 +65,9 @@ void relay_add_stats(const struct relay *relay, json_t *stats);
 /* For broadcast.c. A time of WF_NEVER means that there is no route. */
 void relay_left(struct frame *frame, uint64_t time_ps);
 void relay_decide(struct frame *frame, uint32_t host, uint64_t time_ps);
-void broadcast_start(struct frame *frame);
+void relay_put(struct frame *frame);
+
+/* Decides every receiver, and then puts the frame. */
+void broadcast_start(struct frame *frame, uint64_t time_ps);
 
 #endif

@@ -12,7 +12,8 @@ static struct wf_job *map_and_close(int fd)
 
 	if (fd < 0)
 		return NULL;
-	job = mmap(NULL, lseek(fd, 0, SEEK_END), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	job = mmap(NULL, lseek(fd, 0, SEEK_END), PROT_READ | PROT_WRITE,
+		   MAP_SHARED, fd, 0);
 	close(fd);
 	return job == MAP_FAILED ? NULL : job;
 }
@@ -25,7 +26,8 @@ struct wf_job *wf_job_create(const char *path, uint32_t nr_ranks)
 	if (fd < 0)
 		return NULL;
 	/* Allocated now, since a full disk would later be a SIGBUS in a rank. */
-	errno = posix_fallocate(fd, 0, sizeof(*job) + nr_ranks * sizeof(job->ranks[0]));
+	errno = posix_fallocate(
+		fd, 0, sizeof(*job) + nr_ranks * sizeof(job->ranks[0]));
 	if (errno) {
 		close(fd);
 		return NULL;
@@ -36,12 +38,26 @@ struct wf_job *wf_job_create(const char *path, uint32_t nr_ranks)
 	return job;
 }
 
+struct wf_job *wf_job_map(const char *path)
+{
+	return map_and_close(open(path, O_RDWR | O_CLOEXEC));
+}
+
 struct wf_job *wf_job_open(void)
 {
-	return map_and_close(open(getenv(WF_JOB_VARIABLE) ?: "", O_RDWR | O_CLOEXEC));
+	return wf_job_map(getenv(WF_JOB_VARIABLE) ?: "");
+}
+
+void wf_job_unmap(struct wf_job *job)
+{
+	if (job)
+		munmap(job,
+		       sizeof(*job) + job->nr_ranks * sizeof(job->ranks[0]));
 }
 
 const char *wf_launcher_rank(void)
 {
-	return getenv("OMPI_COMM_WORLD_RANK") ?: getenv("PMI_RANK") ?: getenv("PMIX_RANK");
+	return getenv("OMPI_COMM_WORLD_RANK") ?:
+		       getenv("PMI_RANK")     ?:
+						getenv("PMIX_RANK");
 }

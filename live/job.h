@@ -38,13 +38,19 @@ struct wf_job {
 	double slowdown;
 	uint64_t epoch_ns[WF_NR_CLOCKS];
 
+	/* When the first rank left MPI_Init, in wall time; 0 until then. */
+	_Atomic uint64_t begin_ns;
+
 	uint32_t nr_ranks;
 	struct wf_job_rank ranks[];
 };
 
-/* Both return NULL and set errno on failure. */
+/* These return NULL and set errno on failure. */
 struct wf_job *wf_job_create(const char *path, uint32_t nr_ranks);
-struct wf_job *wf_job_open(void);
+struct wf_job *wf_job_map(const char *path);
+struct wf_job *wf_job_open(void); /* the one that this process is part of */
+
+void wf_job_unmap(struct wf_job *job);
 
 /* This process's rank by its launcher's account, or NULL if it has none. */
 const char *wf_launcher_rank(void);

@@ -34,6 +34,12 @@ enum wf_via {
 
 extern const char *const wf_via_names[]; /* ends with NULL */
 
+/* Whether hosts are network namespaces, which exchange frames in wall time. */
+static inline bool wf_via_has_hosts(enum wf_via via)
+{
+	return via == WF_VIA_MODULE || via == WF_VIA_TAP;
+}
+
 /* How model time maps to wall time. */
 struct wf_pace {
 	double slowdown;

@@ -88,6 +88,7 @@ static const struct {
 	{ "routing", offsetof(struct wf_config, routing) },
 	{ "preset", offsetof(struct wf_config, preset) },
 	{ "fail", offsetof(struct wf_config, fail) },
+	{ "cables", offsetof(struct wf_config, cables) },
 	{ "tables", offsetof(struct wf_config, tables) },
 	{ "host-map", offsetof(struct wf_config, host_map) },
 	{ "uplinks", offsetof(struct wf_config, uplinks) },

@@ -24,6 +24,7 @@ enum {
 	TAKES_CONFIG = 1 << 0, /* --topology, --routing, --preset, --set, ... */
 	TAKES_STANDING = 1 << 1, /* --fabric NAME */
 	TAKES_PROGRAM = 1 << 2, /* options end at the first other word */
+	NEEDS_NO_ROUTING = 1 << 3, /* which can take seconds to compute */
 };
 
 #define ANY_NUMBER 0x7fffffff

@@ -7,8 +7,6 @@
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/live/standing.h"
 
-#define MAX_ENTRIES_CHECKED (1ULL << 22)
-
 static void apply_assignment(struct wf_config *config, const char *text)
 {
 	char *copy = must_have(strdup(text)), *value = copy;
@@ -69,32 +67,41 @@ static void print_warnings(const struct wf_topo *topo)
 	}
 }
 
-struct wf_fabric *fabric_from_args(const struct args *args)
+struct wf_fabric *fabric_from_config(const struct args *args,
+				     const struct wf_config *config)
 {
 	struct wf_fabric *fabric;
-	struct wf_config config;
 	struct wf_error err;
 	struct wf_site site;
 
 	if (standing_from_args(&site, args))
 		return standing_fabric_as_programmed(&site);
-	config_from_args(&config, args);
-	must(wf_fabric_new(&fabric, &config, &err), &err);
-	wf_config_uninit(&config);
+	if (args->command->flags & NEEDS_NO_ROUTING)
+		must(wf_fabric_new_unrouted(&fabric, config, &err), &err);
+	else
+		must(wf_fabric_new(&fabric, config, &err), &err);
+	if (fabric->routing && fabric->routing->note[0])
+		notice("%s", fabric->routing->note);
 	print_warnings(fabric->topo);
+	return fabric;
+}
+
+struct wf_fabric *fabric_from_args(const struct args *args)
+{
+	struct wf_fabric *fabric;
+	struct wf_config config;
+
+	config_from_args(&config, args);
+	fabric = fabric_from_config(args, &config);
+	wf_config_uninit(&config);
 	return fabric;
 }
 
 void fabric_must_be_sound(const struct wf_fabric *fabric)
 {
-	const struct wf_topo *topo = fabric->topo;
 	struct wf_error err;
 
-	if (!fabric->routing->table &&
-	    (uint64_t)wf_nr_nodes(topo) * topo->nr_hosts > MAX_ENTRIES_CHECKED)
-		must(wf_routing_check_vcs(fabric->routing, &err), &err);
-	else
-		must(wf_routing_check(fabric->routing, &err), &err);
+	must(wf_routing_check_in_time(fabric->routing, &err), &err);
 }
 
 uint32_t host_from_word(const struct wf_fabric *fabric, const char *word)

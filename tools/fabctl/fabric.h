@@ -12,6 +12,9 @@ void config_from_args(struct wf_config *config, const struct args *args);
 
 /* The fabric that the options describe, or a copy of a standing one. */
 struct wf_fabric *fabric_from_args(const struct args *args);
+/* The same, for a caller that has read the options' files already. */
+struct wf_fabric *fabric_from_config(const struct args *args,
+				     const struct wf_config *config);
 
 /*
  * Refuses a routing that can deadlock or leaves a live host out. A fabric so

@@ -33,8 +33,8 @@ static int run_showconf(const struct args *args)
 
 	config_from_args(&config, args);
 	/* A preset can be shown alone, but a topology must be a real one. */
-	if (config.topology) {
-		must(wf_fabric_new(&fabric, &config, &err), &err);
+	if (config.topology || arg_text(args, "fabric")) {
+		fabric = fabric_from_config(args, &config);
 		print_config(args, fabric->config, &fabric->params);
 		wf_fabric_del(fabric);
 	} else {
@@ -49,7 +49,7 @@ static const struct command showconf = {
 	.name = "showconf",
 	.summary = "Print every setting, as a file for --config",
 	.example = "showconf -t torus:4x4 -p edr > edr.ini",
-	.flags = TAKES_CONFIG,
+	.flags = TAKES_CONFIG | TAKES_STANDING | NEEDS_NO_ROUTING,
 	.run = run_showconf,
 };
 FABCTL_COMMAND(showconf);

@@ -86,6 +86,8 @@ void rank_begin(void)
 	active_pid = getpid();
 	begin_wait_ns = core_wait_ns();
 	begin_ns = wall_ns(CLOCK_MONOTONIC);
+	atomic_compare_exchange_strong(&job->begin_ns, &(uint64_t){ 0 },
+				       begin_ns);
 }
 
 /* Also for a program that exits without MPI_Finalize, but not for its forks. */

@@ -136,7 +136,7 @@ json_t *counters_read(const struct wf_site *site)
 
 	if (site->via == WF_VIA_MODULE)
 		add_module(site, stats);
-	if (has_daemon || site->pinned)
+	if (wf_via_has_hosts(site->via) && (has_daemon || site->pinned))
 		add_hosts(site, stats);
 	return stats;
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -46,8 +47,22 @@ enum wf_via via_from_args(const struct args *args)
 	return via;
 }
 
+/* The daemon reads it again, which a pipe does not allow. */
+static void must_be_regular(const char *path)
+{
+	struct stat file;
+
+	if (path && (stat(path, &file) || !S_ISREG(file.st_mode)))
+		die(EXIT_USAGE, "'%s' must be a regular file for a live fabric",
+		    path);
+}
+
 void fabric_must_fit_live(const struct wf_fabric *fabric)
 {
+	if (fabric->topo->format)
+		must_be_regular(fabric->config.topology);
+	must_be_regular(fabric->config.host_map);
+	must_be_regular(fabric->config.tables);
 	if (fabric->topo->nr_hosts > WF_MAX_LIVE_HOSTS)
 		die(EXIT_USAGE,
 		    "'%s' has %u hosts; the limit for a live fabric is %u",
@@ -98,7 +113,7 @@ static int write_config(const struct wf_site *site,
 	must(wf_config_copy(&config, &fabric->config, err), err);
 	ret = keep_copy(site, "tables", &config.tables, err) ?:
 		      keep_copy(site, "host-map", &config.host_map, err);
-	if (!ret && !fabric->topo->shape.count)
+	if (!ret && fabric->topo->format)
 		ret = keep_copy(site, "topology", &config.topology, err);
 	text = config_text(&config, &fabric->params);
 	ret = ret   ?:

@@ -123,6 +123,17 @@ void standing_revive(const struct wf_site *site)
 	notice("fabric '%s' had no daemon; started a new one", site->name);
 }
 
+void standing_change(const struct wf_site *site, const struct wf_config *config,
+		     const struct wf_params *params)
+{
+	char *text = config_text(config, params);
+
+	standing_revive(site);
+	json_decref(site_call(site, json_pack("{ss ss}", "op", "change",
+					      "config", text)));
+	free(text);
+}
+
 struct wf_fabric *standing_fabric(const struct wf_site *site)
 {
 	struct wf_fabric *fabric;

@@ -23,6 +23,10 @@ json_t *standing_names(void);
 /* Starts a new daemon if the fabric has lost its own. */
 void standing_revive(const struct wf_site *site);
 
+/* Returns once the fabric works by @config, which has the same cables. */
+void standing_change(const struct wf_site *site, const struct wf_config *config,
+		     const struct wf_params *params);
+
 struct wf_fabric *standing_fabric(const struct wf_site *site);
 /* The same, with the tables that the module holds if it serves the fabric. */
 struct wf_fabric *standing_fabric_as_programmed(const struct wf_site *site);

@@ -174,6 +174,12 @@ void summary_add(json_t *summary, const struct wf_site *site,
 		{ "bytes", NULL },
 		{ "messages", NULL },
 		{ "acks", NULL },
+		{ "background_bytes", NULL },
+		{ "background_messages", NULL },
+		{ "changes", NULL },
+		{ "resent_packets", NULL },
+		{ "backgrounds_cut",
+		  "stream of background traffic was stopped, since the daemon fell behind; raise --slowdown" },
 		{ "dropped", "frames were dropped" },
 		{ "retransmits", "TCP segments were sent again" },
 		{ "unmodelled",
@@ -250,6 +256,18 @@ void summary_print(const json_t *summary, FILE *out)
 	print_field(out, "traffic", "%s in %" PRIu64 " messages",
 		    wf_show_bytes((double)wf_stats_get(summary, "bytes")).s,
 		    wf_stats_get(summary, "messages"));
+	if (wf_stats_get(summary, "background_messages"))
+		print_field(out, "background", "%s in %" PRIu64 " messages",
+			    wf_show_bytes((double)wf_stats_get(
+						  summary, "background_bytes"))
+				    .s,
+			    wf_stats_get(summary, "background_messages"));
+	if (wf_stats_get(summary, "changes"))
+		print_field(out, "changes",
+			    "%" PRIu64 ", after which %" PRIu64
+			    " packets were sent again",
+			    wf_stats_get(summary, "changes"),
+			    wf_stats_get(summary, "resent_packets"));
 	print_cables(json_object_get(summary, "cables"), out);
 	if (lateness)
 		print_field(out, "lateness",

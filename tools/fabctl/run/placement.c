@@ -7,6 +7,7 @@
 #include "live/address.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/run/run.h"
+#include "topo/hostlist.h"
 
 #define MAX_RANKS WF_MAX_LIVE_HOSTS
 #define SLOTS "slots="
@@ -29,34 +30,11 @@ static int append(struct host_list *list, uint32_t host, struct wf_error *err)
 	return 0;
 }
 
-/* A name, or FIRST-LAST; names can have hyphens of their own. */
-static int append_range(struct host_list *list, char *text,
-			struct wf_error *err)
-{
-	struct wf_error ignored;
-	uint32_t first, last;
-	char *hyphen = text;
-	int ret = wf_host_find(list->topo, text, &first, err);
-
-	last = first;
-	while (ret && (hyphen = strchr(hyphen, '-'))) {
-		*hyphen = '\0';
-		if (!wf_host_find(list->topo, text, &first, &ignored) &&
-		    !wf_host_find(list->topo, hyphen + 1, &last, &ignored) &&
-		    first <= last)
-			ret = 0;
-		*hyphen++ = '-';
-	}
-	for (; !ret && first <= last; first++)
-		ret = append(list, first, err);
-	return ret;
-}
-
 static void list_hosts(struct host_list *list, const char *option)
 {
-	char *copy, *rest;
+	uint32_t named[MAX_RANKS], host;
 	struct wf_error err;
-	uint32_t host;
+	int count, i;
 
 	if (!option) {
 		for (host = 0; host < list->topo->nr_hosts; host++)
@@ -64,11 +42,12 @@ static void list_hosts(struct host_list *list, const char *option)
 				must(append(list, host, &err), &err);
 		return;
 	}
-	copy = rest = must_have(strdup(option));
-	while (rest)
-		if (append_range(list, wf_trim(strsep(&rest, ",")), &err))
-			die(EXIT_USAGE, "--hosts: %s", err.text);
-	free(copy);
+	count = wf_hosts_parse(list->topo, option, named, MAX_RANKS, &err);
+	for (i = 0; i < count; i++)
+		if (append(list, named[i], &err))
+			break;
+	if (i != count)
+		die(EXIT_USAGE, "--hosts: %s", err.text);
 }
 
 static bool is_number(const char *word)

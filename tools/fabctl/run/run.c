@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,6 +11,7 @@
 #include "tools/fabctl/live/pace.h"
 #include "tools/fabctl/live/standing.h"
 #include "tools/fabctl/run/run.h"
+#include "tools/fabctl/scenario.h"
 
 /* Everything that can be refused is, before anything is made. */
 static void plan(struct run *run, const struct args *args)
@@ -33,6 +35,7 @@ static void plan(struct run *run, const struct args *args)
 		args, run->site.pace_chosen ? run->site.pace.slowdown :
 					      SLOWDOWN_AUTO);
 	place_ranks(&run->placement, run->fabric, args);
+	run->least_slowdown = scenario_check(run);
 	report_check_path(arg_text(args, "report"));
 
 	if (!find_program(args->words[0], &program))
@@ -59,9 +62,11 @@ static int start_fabric(struct run *run)
 		must(pace_measure(&site->pace, site->via, run->dir.s, &err),
 		     &err);
 	if (site->pace.slowdown == SLOWDOWN_AUTO)
-		site->pace.slowdown = pace_choose(&site->pace, run->fabric,
-						  run->placement.nr_ranks,
-						  run->placement.nr_hosts);
+		site->pace.slowdown =
+			fmax(run->least_slowdown,
+			     pace_choose(&site->pace, run->fabric,
+					 run->placement.nr_ranks,
+					 run->placement.nr_hosts));
 	if (!standing) {
 		site->dir = run->dir;
 		must(site_describe(site, run->fabric, &err) ?:
@@ -153,6 +158,7 @@ static int run_run(const struct args *args)
 	run.dir = supervise_begin();
 	daemon_fd = start_fabric(&run);
 	create_job(&run);
+	scenario_arm(&run, daemon_fd);
 	before = counters_read(&run.site);
 
 	start_ns = wf_now_ns();
@@ -179,6 +185,7 @@ static const struct opt run_options[] = {
 	VIA_OPTION,
 	{ "slowdown", 0, "FACTOR",
 	  "run this many times slower (default: auto)" },
+	SCENARIO_OPTIONS,
 	{ "script", 0, NULL, "run the program once; it calls mpirun itself" },
 	{ "mpirun", 0, "PATH",
 	  "the launcher (default: that of the program's MPI)" },

@@ -30,6 +30,7 @@ struct run {
 	struct wf_site site;
 	struct placement placement;
 	struct mpi mpi;
+	double least_slowdown; /* for the background traffic */
 	bool script;
 	bool shared; /* another job was on the standing fabric already */
 	struct wf_path dir; /* private, and removed at the end */
