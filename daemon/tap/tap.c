@@ -43,7 +43,13 @@ struct tap_host {
 	int fd;
 };
 
-enum drop { NO_ROUTE, NO_HOST, NOT_IPV4, HOST_DOWN, NR_DROPS };
+enum drop {
+	NO_ROUTE,
+	NO_HOST,
+	NOT_IPV4,
+	HOST_DOWN,
+	NR_DROPS
+};
 
 struct tap {
 	struct relay relay;
@@ -70,7 +76,8 @@ static void on_read(struct request *request, int result);
 static void read_next(struct tap_host *host)
 {
 	if (!host->buffer)
-		host->buffer = must_have(malloc(sizeof(*host->buffer) + MAX_FRAME_BYTES));
+		host->buffer = must_have(
+			malloc(sizeof(*host->buffer) + MAX_FRAME_BYTES));
 	host->read.done = on_read;
 	io_uring_prep_read(loop_sqe(&host->tap->relay.fabd->loop, &host->read),
 			   host->fd, host->buffer->data, MAX_FRAME_BYTES, 0);
@@ -85,14 +92,26 @@ static void on_written(struct request *request, int result)
 	frame_put(f);
 }
 
+/* Senders know no receiver's MAC address, since they have no ARP. */
+static void address_frame(struct tap_frame *f)
+{
+	struct ether_addr mac = host_mac(f->frame.dst);
+
+	if (f->frame.dst == EVERY_HOST)
+		memset(&mac, 0xff, sizeof(mac));
+	memcpy(f->data + OFFLOAD_BYTES, &mac, sizeof(mac));
+}
+
 static void take_frame(struct tap_host *host, size_t len)
 {
 	struct tap *tap = host->tap;
-	struct frame frame = { .sent_ns = wf_now_ns(), .src = host - tap->hosts };
+	struct frame frame = { .sent_ns = wf_now_ns(),
+			       .src = host - tap->hosts };
 	struct tap_frame *f = host->buffer;
 	int ret;
 
-	ret = tap_classify(f->data + OFFLOAD_BYTES, len - min(len, OFFLOAD_BYTES),
+	ret = tap_classify(f->data + OFFLOAD_BYTES,
+			   len - min(len, OFFLOAD_BYTES),
 			   tap->relay.fabd->site.nr_hosts, &frame);
 	if (ret) {
 		tap->drops[ret == -ENXIO ? NO_HOST : NOT_IPV4]++;
@@ -107,11 +126,7 @@ static void take_frame(struct tap_host *host, size_t len)
 	f->queued = frame.takes_bandwidth;
 	if (f->queued)
 		host->queued_bytes += sizeof(*f) + len;
-	if (frame.dst != EVERY_HOST) {
-		struct ether_addr mac = host_mac(frame.dst);
-
-		memcpy(f->data + OFFLOAD_BYTES, &mac, sizeof(mac));
-	}
+	address_frame(f);
 	relay_submit(&tap->relay, &f->frame);
 }
 
@@ -126,7 +141,8 @@ static void on_read(struct request *request, int result)
 
 	if (result == -EAGAIN) {
 		host->read.done = on_readable;
-		io_uring_prep_poll_add(loop_sqe(&host->tap->relay.fabd->loop, request),
+		io_uring_prep_poll_add(loop_sqe(&host->tap->relay.fabd->loop,
+						request),
 				       host->fd, POLLIN);
 		return;
 	}
@@ -139,7 +155,8 @@ static void on_read(struct request *request, int result)
 		read_next(host);
 }
 
-static void tap_leave(struct relay *relay, struct frame *frame, uint64_t time_ns)
+static void tap_leave(struct relay *relay, struct frame *frame,
+		      uint64_t time_ns)
 {
 	struct tap_frame *f = container_of(frame, struct tap_frame, frame);
 	struct tap_host *host = &tap_of(relay)->hosts[frame->src];
@@ -190,8 +207,8 @@ static void deliver(struct tap *tap, struct moment due, uint64_t now_ns)
 
 	tap->late_ns += late_ns;
 	tap->lateness[min(bucket, WORMFAB_LATE_BUCKETS - 1)]++;
-	io_uring_prep_write(loop_sqe(loop, &f->write), tap->hosts[due.detail].fd,
-			    f->data, f->len, 0);
+	io_uring_prep_write(loop_sqe(loop, &f->write),
+			    tap->hosts[due.detail].fd, f->data, f->len, 0);
 	io_uring_submit(&loop->ring);
 }
 
@@ -214,7 +231,8 @@ static int tap_add_link(struct fabd *fabd, struct host_link *link,
 	struct tap_host *host = &tap->hosts[link->host];
 
 	host->tap = tap;
-	host->fd = tap_device_open(link, host_rate_bps(fabd->model.fabric->topo, link->host), err);
+	host->fd = tap_device_open(
+		link, host_rate_bps(fabd->model.fabric->topo, link->host), err);
 	if (host->fd < 0)
 		return host->fd;
 	read_next(host);
@@ -225,7 +243,8 @@ static int tap_start(struct fabd *fabd, struct wf_error *err)
 {
 	struct tap *tap;
 
-	tap = must_have(calloc(1, sizeof(*tap) + fabd->site.nr_hosts * sizeof(tap->hosts[0])));
+	tap = must_have(calloc(
+		1, sizeof(*tap) + fabd->site.nr_hosts * sizeof(tap->hosts[0])));
 	fabd->way_data = tap;
 	/* Buffers come and go with every frame; keep their pages. */
 	mallopt(M_TRIM_THRESHOLD, 4 * MAX_QUEUED_BYTES);

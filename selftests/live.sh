@@ -1,0 +1,89 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: MIT
+#
+# What the tests of live fabrics share. They go through TAP unless VIA says
+# otherwise; selftests/fabctl/module.sh runs them again through the module.
+
+# shellcheck source=selftests/common.sh
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+VIA=${VIA:-tap}
+PATH=$ROOT/build/selftests/fabctl:$ROOT/build/selftests/mpi:$PATH
+RUN_TIMEOUT_S=400
+
+need_way()
+{
+	[[ $VIA != tap || -w /dev/net/tun ]] || skip "this user cannot open /dev/net/tun"
+}
+
+need_root()
+{
+	((EUID == 0)) || skip "needs root"
+}
+
+# up OPTION...: a standing fabric named $FABRIC, for as long as the test runs.
+up()
+{
+	need_way
+	FABRIC=test$BASHPID
+	at_exit fabctl down "$FABRIC"
+	fabctl up "$FABRIC" --via "$VIA" "$@"
+}
+
+# on HOST COMMAND...
+on()
+{
+	timeout 100 fabctl exec "$FABRIC" "$1" -- "${@:2}"
+}
+
+# listen HOST ARGUMENT...: starts `sockets` there, with its output in heard.HOST.
+listen()
+{
+	rm -f listening
+	on "$1" sockets "${@:2}" >"heard.$1" &
+	eventually test -e listening
+}
+
+median()
+{
+	jq -s 'sort | .[length / 2 | floor]'
+}
+
+# rtt_ns FROM TO: the least of a few pings, since noise only adds.
+rtt_ns()
+{
+	on "$1" ping -q -c 5 -i 0.01 -W 5 "$2" | sed -n 's|^rtt .* = \([0-9.]*\)/.*|\1e6|p' | jq .
+}
+
+# run ARGUMENT...: `fabctl run`, with its report in report.json.
+run()
+{
+	need_way
+	timeout -k 5 "$RUN_TIMEOUT_S" fabctl run --via "$VIA" --report report.json "$@"
+}
+
+report()
+{
+	jq -cr "$1" report.json
+}
+
+# trusted_run ARGUMENT...: the output of a run whose timing can be trusted. The
+# report is there to tell when the machine was busy, so it gets a few chances.
+trusted_run()
+{
+	local output
+
+	for _ in 1 2 3 4 5; do
+		output=$(run "$@")
+		if [[ $(report .trusted) == true ]]; then
+			echo "$output"
+			return
+		fi
+	done
+	fail "never trusted: $(report .doubts)"
+}
+
+is_gone()
+{
+	! grep -qs '^State:.[^Z]' "/proc/$1/status"
+}

@@ -1,0 +1,125 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# What MPI programs measure under the slowed clock, against the model.
+# shellcheck source=selftests/live.sh
+source "$(dirname "$0")/../live.sh"
+
+MIB=1048576
+
+model_ns()
+{
+	json .latency_ns route get "$@"
+}
+
+# netpipe_agrees BYTES REPEATS PERCENT
+netpipe_agrees()
+{
+	local seen_ns want_ns
+
+	trusted_run -t torus:2x2 -n 2 -- NPopenmpi -n "$2" -p 0 -l "$1" -u "$1" -o np.out
+	# Its time has too few digits; its rate is in units of 2^20 bit/s.
+	seen_ns=$(awk '{ printf "%.1f", $1 * 8 / $2 / 1048576 * 1e9 }' np.out)
+	want_ns=$(model_ns -t torus:2x2 h0 h1 --size "$1")
+	note "$1 B: $seen_ns ns, model $want_ns ns, slowdown $(report .slowdown)"
+	near "$seen_ns" "$want_ns" "$3"
+}
+
+test_netpipe_8B()
+{
+	netpipe_agrees 8 100 15
+}
+
+test_netpipe_64KiB()
+{
+	netpipe_agrees 65536 20 10
+}
+
+test_netpipe_1MiB()
+{
+	netpipe_agrees $MIB 5 10
+}
+
+test_allreduce_at_slowdown_100_is_not_trusted()
+{
+	run -t torus:4x4 --slowdown 100 -- patterns allreduce
+	equal "$(report .trusted)" false
+	contains "$(report .doubts)" "raise --slowdown"
+}
+
+test_allreduce_at_the_automatic_slowdown()
+{
+	local seen_ns want_ns=0 partner
+
+	seen_ns=$(trusted_run -t torus:4x4 -- patterns allreduce)
+	# Recursive doubling.
+	for partner in 1 2 4 8; do
+		want_ns+=" + $(model_ns -t torus:4x4 0 $partner)"
+	done
+	note "$seen_ns ns, model $(jq -n "$want_ns") ns, slowdown $(report .slowdown)"
+	near "$seen_ns" "$want_ns" 20
+}
+
+test_a_farther_host_is_slower_by_the_hop_time()
+{
+	local near_ns far_ns
+
+	near_ns=$(trusted_run -t mesh:16 --hosts h0,h1 -- patterns pingpong 8)
+	far_ns=$(trusted_run -t mesh:16 --hosts h0,h15 -- patterns pingpong 8)
+	note "14 more hops: $near_ns ns, then $far_ns ns"
+	near "$far_ns - $near_ns" "$(model_ns -t mesh:16 0 15) - $(model_ns -t mesh:16 0 1)" 10
+}
+
+test_flows_share_a_cable_evenly_and_others_not_at_all()
+{
+	local alone_ns times
+
+	alone_ns=$(model_ns -t mesh:4 h0 h1 --size $MIB)
+	mapfile -t times < <(trusted_run -t mesh:4 -- patterns flows $MIB 0:2 1:3)
+	note "alone $alone_ns ns; sharing a cable: ${times[*]}"
+	near "${times[0]}" "2 * $alone_ns" 10
+	near "${times[1]}" "2 * $alone_ns" 10
+	mapfile -t times < <(trusted_run -t mesh:4 -- patterns flows $MIB 0:1 2:3)
+	note "apart: ${times[*]}"
+	near "${times[0]}" "$alone_ns" 5
+	near "${times[1]}" "$alone_ns" 5
+}
+
+# On a 4x3 mesh, four flows crowd into h7. One of them starts at h4, and its
+# worms stand blocked on the cable from s5 to s6 for most of the time. The
+# victim, from h5 to h10, shares only that cable, which has room for both.
+victim_ns()
+{
+	local flows=(5:10 4:7 3:7 11:7 6:7) flow live_ns engine_ns
+
+	for flow in "${flows[@]}"; do
+		echo "0,${flow/:/,},$MIB"
+	done | sed '1i time,src,dst,size' >trace.csv
+	engine_ns=$(json '.messages[0].latency_ns' sim -t mesh:4x3 -s "vcs=$1" --trace trace.csv)
+	live_ns=$(trusted_run -t mesh:4x3 -s "vcs=$1" -- patterns flows $MIB "${flows[@]}" | sed -n 1p)
+	note "vcs=$1: the victim takes $live_ns ns, in the engine alone $engine_ns ns"
+	near "$live_ns" "$engine_ns" 15
+	echo "$live_ns"
+}
+
+test_a_blocked_worm_holds_up_its_vc()
+{
+	local one_vc_ns four_vcs_ns
+
+	one_vc_ns=$(victim_ns 1)
+	four_vcs_ns=$(victim_ns 4)
+	holds "$one_vc_ns > 2 * $four_vcs_ns"
+}
+
+test_background_traffic_slows_a_job_and_is_counted_apart()
+{
+	local alone_ns beside_ns
+
+	alone_ns=$(model_ns -t mesh:4 h0 h3 --size $MIB)
+	beside_ns=$(trusted_run -t mesh:4 --hosts h0,h3 --background bitcomp:1@h1-h2 -- \
+		patterns flows $MIB 0:1)
+	near "$beside_ns" "2 * $alone_ns" 15
+	near "$(report .bytes)" $MIB 1
+	holds "$(report .background_bytes) > $MIB"
+}
+
+run_tests "$@"
