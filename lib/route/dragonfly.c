@@ -122,41 +122,54 @@ static unsigned int select_valiant(const struct wf_routing *routing,
 	return wf_select_random(routing, choice);
 }
 
-/* The mean over the ports by which the source's switch sends to @address. */
-static uint32_t first_backlog(const struct wf_routing *routing,
-			      const struct wf_choice *choice, uint32_t address,
-			      unsigned int state)
+/* The flits ahead of a packet on its best way out of the group to @address. */
+static uint32_t exit_backlog(const struct wf_routing *routing,
+			     const struct wf_choice *choice, uint32_t address)
 {
+	const struct wf_dragonfly_shape *d = routing->priv;
 	const struct wf_topo *topo = routing->topo;
-	uint32_t node = wf_peer_node(topo, wf_port_id(topo, choice->node, 0));
-	struct wf_hop hops[WF_MAX_HOPS];
-	unsigned int count, i;
-	uint32_t flits = 0;
+	uint32_t sw = choice->node / d->hosts_per_switch,
+		 here = sw % d->switches;
+	uint32_t x = wf_global_cable(d->nr_groups, sw / d->switches,
+				     address / topo->host_period);
+	uint32_t all_vcs = (1ULL << routing->params->vcs) - 1, least = WF_NONE;
 
-	count = dragonfly_next(routing, node, address, state, hops);
-	for (i = 0; i < count; i++)
-		flits += choice->backlog_flits(
-			choice, wf_port_id(topo, node, hops[i].port),
-			routing->states[hops[i].state].vc_mask);
-	return flits / max(count, 1U);
+	for (; x < d->globals; x += d->nr_groups - 1) {
+		uint32_t gateway = wf_dragonfly_gateway(d, x);
+		uint32_t id = wf_switch_port(topo, sw - here + gateway,
+					     wf_dragonfly_global_port(d, x));
+		uint32_t flits = choice->backlog_flits(choice, id, all_vcs);
+
+		if (gateway != here) {
+			id = wf_switch_port(topo, sw,
+					    wf_dragonfly_local_port(d, here,
+								    gateway));
+			flits += choice->backlog_flits(
+				choice, id, routing->states[0].vc_mask);
+		}
+		least = min(least, flits);
+	}
+	return least;
 }
 
 /*
- * UGAL, by what the source's own switch knows: a detour is about twice as long,
- * so it is taken when the direct way has more than twice its backlog.
+ * UGAL. The source knows the backlog on its own group's global cables, since
+ * its switch's ports alone show a full one too late. A backlog cannot outgrow
+ * the buffers, so the detour's greater length counts as a margin: as a factor of
+ * two it would rule out all detours once they were half full.
  */
 static unsigned int select_ugal(const struct wf_routing *routing,
 				struct wf_choice *choice)
 {
+	uint32_t margin_flits = routing->params->buffer_flits / 4;
 	unsigned int pick = select_valiant(routing, choice);
 
 	if (!pick || !wf_is_host(routing->topo, choice->node))
 		return pick;
-	return first_backlog(routing, choice, choice->dst, 0) >
-			       2 * first_backlog(routing, choice, choice->via,
-						 DETOUR) ?
-		       pick :
-		       0;
+	if (exit_backlog(routing, choice, choice->dst) <=
+	    exit_backlog(routing, choice, choice->via) + margin_flits)
+		return 0;
+	return pick;
 }
 
 const struct wf_algorithm wf_dragonfly_minimal = {
