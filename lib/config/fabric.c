@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
+#include "config/cables.h"
 #include "config/fabric.h"
 #include "route/text.h"
 
@@ -35,6 +36,8 @@ static int build(struct wf_fabric *f, struct wf_error *err)
 		      adopt_preset(f, err);
 	if (!ret && config->fail)
 		ret = wf_topo_fail(f->topo, config->fail, err);
+	if (!ret && config->cables)
+		ret = wf_cables_apply(f->topo, config->cables, err);
 	if (!ret && config->routing &&
 	    !wf_algorithm_find(config->routing, f->topo, err))
 		ret = -EINVAL;

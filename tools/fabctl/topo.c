@@ -89,7 +89,7 @@ static const struct command topo_show = {
 	.name = "topo show",
 	.summary = "Print a topology's figures",
 	.example = "topo show -t torus:4x4x4",
-	.flags = TAKES_CONFIG | TAKES_STANDING,
+	.flags = TAKES_CONFIG | TAKES_STANDING | NEEDS_NO_ROUTING,
 	.run = run_topo_show,
 };
 FABCTL_COMMAND(topo_show);
