@@ -6,6 +6,7 @@
 
 #define WF_MAX_HOSTS 1048576U
 #define WF_MAX_VCS 32U
+#define WF_MAX_FLITS 32768U /* in a packet or a buffer */
 #define WF_MAX_FILE_BYTES (64U << 20)
 
 enum wf_switching {

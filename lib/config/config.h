@@ -36,6 +36,8 @@ int wf_config_copy(struct wf_config *to, const struct wf_config *from,
 int wf_config_set(struct wf_config *config, const char *key, const char *value,
 		  struct wf_error *err);
 bool wf_config_has_key(const char *key);
+/* What the user gave for @key, or NULL. */
+const char *wf_config_get(const struct wf_config *config, const char *key);
 
 /* The preset, with the settings on top. */
 int wf_config_resolve(const struct wf_config *config, struct wf_params *params,

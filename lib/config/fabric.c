@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
 #include <stdlib.h>
 
 #include "config/cables.h"
@@ -20,6 +21,42 @@ static int adopt_preset(struct wf_fabric *f, struct wf_error *err)
 	return ret;
 }
 
+/*
+ * A preset's buffers suit its own cables. Longer ones would wait for
+ * credits, and run far below their rate, unless the buffers grew with them.
+ */
+static int fit_buffers(struct wf_fabric *f, struct wf_error *err)
+{
+	const struct wf_params *params = &f->params;
+	double more_bytes = 0, flits;
+	struct wf_text text;
+	uint32_t i;
+
+	if (wf_config_get(&f->config, "buffer"))
+		return 0;
+	for (i = 0; i < f->topo->nr_cables; i++) {
+		const struct wf_cable *cable = &f->topo->cables[i];
+		double more_ps =
+			(double)cable->delay_ps - (double)params->link_delay_ps;
+
+		more_bytes =
+			fmax(more_bytes, 2 * more_ps / WF_PS_PER_S *
+						 (double)cable->rate_bps / 8);
+	}
+	if (more_bytes == 0)
+		return 0;
+	flits = (double)params->buffer_flits +
+		ceil(more_bytes / (double)params->flit_bytes);
+	if (flits > WF_MAX_FLITS)
+		return wf_fail(
+			err, EINVAL,
+			"%s: its longest cable needs buffers of %.0f flits, and the limit is %u; set a larger flit, or a buffer to run it below its rate",
+			f->config.topology, flits, WF_MAX_FLITS);
+	snprintf(text.s, sizeof(text.s), "%.0fflits", flits);
+	return wf_config_set(&f->config, "buffer", text.s, err) ?:
+		       wf_config_resolve(&f->config, &f->params, err);
+}
+
 static int build(struct wf_fabric *f, struct wf_error *err)
 {
 	const struct wf_config *config = &f->config;
@@ -33,7 +70,8 @@ static int build(struct wf_fabric *f, struct wf_error *err)
 		return wf_fail(err, EINVAL,
 			       "no topology; give one, such as -t torus:4x4");
 	ret = wf_topo_open(&f->topo, config->topology, &options, &f->params, err) ?:
-		      adopt_preset(f, err);
+		      adopt_preset(f, err) ?:
+					     fit_buffers(f, err);
 	if (!ret && config->fail)
 		ret = wf_topo_fail(f->topo, config->fail, err);
 	if (!ret && config->cables)

@@ -32,7 +32,6 @@ struct setting {
 #define MIN_RATE_BPS 1000ULL
 #define MAX_RATE_BPS 100000000000000ULL
 #define MAX_POWER_UW 1000000000ULL
-#define MAX_FLITS 32768U
 
 #define AT(member) offsetof(struct wf_params, member)
 #define NUMBER(name, text, member, kind, from, to)                       \
@@ -58,8 +57,8 @@ static const struct setting settings[] = {
 	DELAY("global-delay", "0", global_delay_ps),
 	ONE_OF("switching", "wormhole", switching, "wormhole", "cut-through"),
 	NUMBER("flit", "256B", flit_bytes, BYTES, 1, 65536),
-	NUMBER("packet", "4KiB", packet_flits, FLITS, 1, MAX_FLITS),
-	NUMBER("buffer", "8flits", buffer_flits, FLITS, 1, MAX_FLITS),
+	NUMBER("packet", "4KiB", packet_flits, FLITS, 1, WF_MAX_FLITS),
+	NUMBER("buffer", "8flits", buffer_flits, FLITS, 1, WF_MAX_FLITS),
 	NUMBER("vcs", "4", vcs, COUNT, 1, WF_MAX_VCS),
 	DELAY("route-delay", "30ns", route_ps),
 	DELAY("vc-alloc-delay", "15ns", vc_alloc_ps),
@@ -131,6 +130,13 @@ static size_t find_key(const char *key)
 bool wf_config_has_key(const char *key)
 {
 	return find_key(key) < NR_KEYS;
+}
+
+const char *wf_config_get(const struct wf_config *config, const char *key)
+{
+	size_t i = find_key(key);
+
+	return i < NR_KEYS ? *text_at(config, i) : NULL;
 }
 
 int wf_config_set(struct wf_config *config, const char *key, const char *value,

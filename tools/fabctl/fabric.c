@@ -67,6 +67,22 @@ static void print_warnings(const struct wf_topo *topo)
 	}
 }
 
+/* Whoever asks for a rate should hear that it applies to no cable. */
+static void warn_of_idle_rate(const struct wf_config *config,
+			      const struct wf_fabric *fabric)
+{
+	const struct wf_topo *topo = fabric->topo;
+	bool asked = config->preset || wf_config_get(config, "rate");
+	uint32_t i;
+
+	for (i = 0; i < topo->nr_cables; i++)
+		asked &= topo->cables[i].rate_bps != fabric->params.rate_bps;
+	if (asked && topo->format)
+		notice("%s: its cables keep rates of their own; to run them at %s, use a copy from 'topo export --wiring-only'",
+		       fabric->config.topology,
+		       wf_show_rate(fabric->params.rate_bps).s);
+}
+
 struct wf_fabric *fabric_from_config(const struct args *args,
 				     const struct wf_config *config)
 {
@@ -83,6 +99,7 @@ struct wf_fabric *fabric_from_config(const struct args *args,
 	if (fabric->routing && fabric->routing->note[0])
 		notice("%s", fabric->routing->note);
 	print_warnings(fabric->topo);
+	warn_of_idle_rate(config, fabric);
 	return fabric;
 }
 
