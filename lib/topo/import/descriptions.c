@@ -135,7 +135,7 @@ int wf_draft_use_descriptions(struct wf_draft *draft, struct wf_error *err)
 
 	for (i = 0; i < draft->nr_nodes && !ret; i++)
 		ret = name_node(&draft->nodes[i], err);
-	if (ret || !draft->nr_nodes)
+	if (ret)
 		return ret;
 	sorted = wf_draft_sorted_nodes(draft, &count);
 	if (!sorted)

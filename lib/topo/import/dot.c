@@ -9,25 +9,16 @@
 #include "base/util.h"
 #include "topo/import/steps.h"
 
-/* Sites have their own words for these; the first that is set counts. */
-static const char *const role_keys[] = { "role", "function", "type", "kind",
-					 NULL };
-static const char *const guid_keys[] = { "guid", NULL };
-static const char *const rate_keys[] = { "rate", "bandwidth", "bw", "speed",
-					 NULL };
-static const char *const delay_keys[] = { "delay", "latency", "lat", NULL };
-
-static const char *attribute(void *object, const char *const *keys)
+/* Sites have their own words, so @keys is a list. */
+static const char *attribute(void *object, const char *keys)
 {
 	int kind = agobjkind(object) == AGNODE ? AGNODE : AGEDGE;
-	Agsym_t *symbol;
+	Agsym_t *symbol = NULL;
 
-	for (; *keys; keys++)
-		for (symbol = NULL;
-		     (symbol = agnxtattr(agroot(object), kind, symbol));)
-			if (!strcasecmp(symbol->name, *keys) &&
-			    *agxget(object, symbol))
-				return agxget(object, symbol);
+	while ((symbol = agnxtattr(agroot(object), kind, symbol)))
+		if (wf_is_among(symbol->name, strlen(symbol->name), keys) &&
+		    *agxget(object, symbol))
+			return agxget(object, symbol);
 	return NULL;
 }
 
@@ -43,8 +34,11 @@ static int bad_value(struct wf_draft *draft, const char *name,
 static int take_node(struct wf_draft *draft, Agnode_t *from,
 		     struct wf_error *err)
 {
-	const char *role = attribute(from, role_keys) ?: "";
-	const char *guid = attribute(from, guid_keys) ?: "";
+	const char *role = attribute(from, "role")		?:
+				   attribute(from, "function")	?:
+				   attribute(from, "type kind") ?:
+								  "";
+	const char *guid = attribute(from, "guid") ?: "";
 	struct wf_draft_node *node;
 	uint32_t index;
 	int ret;
@@ -64,8 +58,7 @@ static int take_port(struct wf_draft *draft, Agedge_t *edge,
 		     struct wf_draft_cable *cable, unsigned int end,
 		     struct wf_error *err)
 {
-	const char *const keys[] = { end ? "headport" : "tailport", NULL };
-	const char *text = attribute(edge, keys) ?: "";
+	const char *text = attribute(edge, end ? "headport" : "tailport") ?: "";
 	struct wf_name label;
 
 	snprintf(label.s, sizeof(label.s), "%.*s", (int)strcspn(text, ":"),
@@ -78,8 +71,8 @@ static int take_port(struct wf_draft *draft, Agedge_t *edge,
 static int take_edge(struct wf_draft *draft, Agedge_t *edge,
 		     struct wf_error *err)
 {
-	const char *rate = attribute(edge, rate_keys);
-	const char *delay = attribute(edge, delay_keys);
+	const char *rate = attribute(edge, WF_RATE_WORDS);
+	const char *delay = attribute(edge, WF_DELAY_WORDS);
 	uint32_t tail = wf_index_find(&draft->ids, agnameof(agtail(edge)));
 	uint32_t head = wf_index_find(&draft->ids, agnameof(aghead(edge)));
 	struct wf_draft_cable cable = wf_draft_cable(draft, tail, head);
@@ -119,19 +112,44 @@ static int take_graph(struct wf_draft *draft, Agraph_t *graph,
  */
 static int take_complaint(struct wf_draft *draft, struct wf_error *err)
 {
-	char *text = aglasterr(), *line;
+	char *text = aglasterr();
+	const char *line = text ? strstr(text, "in line ") : NULL;
+	int ret = 0;
 
-	if (!text || !*text)
-		return 0;
-	line = strstr(text, "in line ");
 	if (line)
 		draft->line = strtoul(line + strlen("in line "), NULL, 10);
-	*strchrnul(text, '\n') = '\0';
-	return wf_fail(err, EINVAL, "%s%s", text,
-		       strstr(text, "splits") ? "; put it in quotes" : "");
+	if (text && *text)
+		ret = wf_fail(
+			err, EINVAL, "%.*s%s", (int)strcspn(text, "\n"), text,
+			strstr(text, "splits") ? "; put it in quotes" : "");
+	free(text);
+	return ret;
 }
 
-/* Reads to the end, which also leaves the parser fit for the next file. */
+static bool scanner_is_at_rest(void)
+{
+	Agraph_t *probe = agmemread("graph {}");
+
+	if (probe)
+		agclose(probe);
+	return probe;
+}
+
+/*
+ * The scanner keeps its state from file to file, so one that ends within a
+ * comment or a string would spoil the next. Returns whether this one did.
+ */
+static bool close_what_is_open(size_t file_len)
+{
+	static const char *const closers[] = { "*/", "\"", ">" };
+	size_t i;
+
+	for (i = 0; i < file_len * ARRAY_SIZE(closers) && !scanner_is_at_rest();
+	     i++)
+		agmemread(closers[i % ARRAY_SIZE(closers)]);
+	return i;
+}
+
 static int parse(struct wf_draft *draft, FILE *file, Agraph_t **graph,
 		 struct wf_error *err)
 {
@@ -146,6 +164,8 @@ static int parse(struct wf_draft *draft, FILE *file, Agraph_t **graph,
 	for (; *graph && (more = agread(file, NULL)); nr_more++)
 		agclose(more);
 	ret = take_complaint(draft, err);
+	if (close_what_is_open(strlen(draft->text)) && !ret)
+		ret = wf_fail(err, EINVAL, "ends within a comment or a string");
 	agseterr(level);
 	if (!ret && !*graph)
 		return wf_fail(err, EINVAL,

@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "base/util.h"
 #include "topo/import/draft.h"
@@ -308,7 +307,7 @@ int wf_draft_each_line(struct wf_draft *draft,
 
 	for (draft->line = 0; rest && !ret;) {
 		draft->line++;
-		ret = take(ctx, wf_trim(strsep(&rest, "\n")), err);
+		ret = take(ctx, strsep(&rest, "\n"), err);
 	}
 	if (!ret)
 		draft->line = 0;
@@ -342,14 +341,14 @@ unsigned int wf_draft_line_with(const struct wf_draft *draft, const char *a,
 	return 0;
 }
 
-char *wf_next_word(char **line, const char *separators)
+char *wf_next_cell(char **line, const char *separators)
 {
-	char *word = *line + strspn(*line, separators), *from, *to = word;
+	char *cell = *line, *from, *to = cell;
 	bool quoted = false;
 
-	if (!*word || *word == '#')
+	if (!*cell || *cell == '#')
 		return NULL;
-	for (from = word; *from; from++) {
+	for (from = cell; *from; from++) {
 		if (!quoted && (*from == '#' || strchr(separators, *from)))
 			break;
 		if (*from == '"')
@@ -361,5 +360,23 @@ char *wf_next_word(char **line, const char *separators)
 		*from = '\0';
 	*line = from + !!*from;
 	*to = '\0';
-	return word;
+	return cell;
+}
+
+char *wf_next_word(char **line, const char *separators)
+{
+	*line += strspn(*line, separators);
+	return wf_next_cell(line, separators);
+}
+
+bool wf_is_among(const char *word, size_t len, const char *words)
+{
+	size_t step;
+
+	for (; *words; words += step + !!words[step]) {
+		step = strcspn(words, " ");
+		if (step == len && !strncasecmp(words, word, len))
+			return true;
+	}
+	return false;
 }

@@ -121,7 +121,7 @@ void wf_draft_warn(struct wf_draft *draft, unsigned int line, const char *fmt,
 		   ...) __attribute__((format(printf, 3, 4)));
 void wf_draft_end_warnings(struct wf_draft *draft);
 
-/* Calls @take for each line, trimmed, with draft->line set. */
+/* Calls @take for each line, with draft->line set. */
 int wf_draft_each_line(struct wf_draft *draft,
 		       int (*take)(void *ctx, char *line, struct wf_error *err),
 		       void *ctx, struct wf_error *err);
@@ -135,6 +135,15 @@ unsigned int wf_draft_line_with(const struct wf_draft *draft, const char *a,
  * Double quotes keep separators in a word, and are dropped.
  */
 char *wf_next_word(char **line, const char *separators);
+/* The same, but two separators in a row have an empty cell between them. */
+char *wf_next_cell(char **line, const char *separators);
+
+/* Whether @words, which single blanks part, has @word in any letter case. */
+bool wf_is_among(const char *word, size_t len, const char *words);
+
+/* What files call a cable's figures. */
+#define WF_RATE_WORDS "rate bandwidth bw speed"
+#define WF_DELAY_WORDS "delay latency lat"
 
 /* As strcmp() compares strings. */
 static inline int wf_order(uint64_t a, uint64_t b)

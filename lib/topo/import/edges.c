@@ -5,23 +5,51 @@
  *	NODE[:PORT] NODE[:PORT] [RATE] [DELAY]
  *	hosts: NAME...
  *	switches: NAME...
+ *
+ * Below column heads such as src,dst,rate it is a table, in any order.
  */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "base/units.h"
+#include "base/util.h"
 #include "topo/import/hostlist.h"
 #include "topo/import/steps.h"
 
 #define SEPARATORS " \t,;|"
 #define CABLE_LINE "a cable is NODE[:PORT] NODE[:PORT] [RATE] [DELAY]"
 
+#define MAX_COLUMNS 64U
+
+enum column {
+	FROM,
+	TO,
+	FROM_PORT,
+	TO_PORT,
+	RATE,
+	DELAY,
+	OTHER
+};
+
+static const char *const heads[OTHER] = {
+	"src source from",
+	"dst dest destination target to",
+	"src_port source_port from_port",
+	"dst_port dest_port destination_port target_port to_port",
+	WF_RATE_WORDS,
+	WF_DELAY_WORDS,
+};
+
 struct reader {
 	struct wf_draft *draft;
 	struct wf_index last_lines; /* on which each name is a cable's end */
 	unsigned int nr_lines; /* that have words */
 	enum wf_role role; /* of the names that are being listed */
+	char separator[2]; /* of a table; empty without one */
+	enum column columns[MAX_COLUMNS];
+	unsigned int nr_columns;
 };
 
 struct ends {
@@ -40,32 +68,43 @@ static char *next_word(char **line)
 	return word;
 }
 
+static char *cut_port(char *name)
+{
+	char *port = strrchr(name, ':');
+
+	if (port)
+		*port++ = '\0';
+	return port;
+}
+
 /* Returns how many of the two the line has. */
 static unsigned int cut_ends(char **line, struct ends *ends)
 {
 	unsigned int end;
 
-	if (!strncmp(*line, "//", 2) || **line == '%')
-		return 0;
-	for (end = 0; end < 2 && (ends->names[end] = next_word(line)); end++) {
-		ends->ports[end] = strrchr(ends->names[end], ':');
-		if (ends->ports[end])
-			*ends->ports[end]++ = '\0';
-	}
+	for (end = 0; end < 2 && (ends->names[end] = next_word(line)); end++)
+		ends->ports[end] = cut_port(ends->names[end]);
 	return end;
+}
+
+static bool is_comment(const char *line)
+{
+	line += strspn(line, " \t");
+	return *line == '%' || !strncmp(line, "//", 2);
 }
 
 static enum wf_role cut_role(char **line)
 {
-	size_t len = strcspn(*line, ":");
+	char *text = *line + strspn(*line, " \t");
+	size_t len = strcspn(text, ":");
 	enum wf_role role = WF_ROLE_UNKNOWN;
 
-	if (!strncasecmp(*line, "hosts:", len + 1))
+	if (!strncasecmp(text, "hosts:", len + 1))
 		role = WF_ROLE_HOST;
-	else if (!strncasecmp(*line, "switches:", len + 1))
+	else if (!strncasecmp(text, "switches:", len + 1))
 		role = WF_ROLE_SWITCH;
 	if (role)
-		*line += len + 1;
+		*line = text + len + 1;
 	return role;
 }
 
@@ -75,7 +114,8 @@ static int survey_line(void *ctx, char *line, struct wf_error *err)
 	unsigned int count, end;
 	struct ends ends;
 
-	count = cut_role(&line) ? 0 : cut_ends(&line, &ends);
+	count = is_comment(line) || cut_role(&line) ? 0 :
+						      cut_ends(&line, &ends);
 	r->nr_lines += count > 0;
 	for (end = 0; end < count; end++) {
 		uint32_t *slot = wf_index_slot(&r->last_lines, ends.names[end]);
@@ -104,7 +144,7 @@ static bool is_title(struct reader *r, const struct ends *ends,
 			return false;
 		nr_numbered += !!strpbrk(ends->names[end], "0123456789");
 	}
-	if (count == 2 && nr_numbered < 2 && !r->draft->nr_cables)
+	if (count == 2 && nr_numbered < 2)
 		wf_draft_warn(r->draft, r->draft->line,
 			      "taking '%s %s' for a heading, not a cable",
 			      ends->names[0], ends->names[1]);
@@ -158,10 +198,11 @@ static int take_role(void *ctx, const char *name, struct wf_error *err)
 	uint32_t node;
 	int ret;
 
-	/* This also bounds the work that a range in brackets can make. */
-	if (wf_index_find(&r->last_lines, name) == WF_NONE)
-		return wf_fail(err, EINVAL,
-			       "'%s' is listed here, but has no cable", name);
+	/* A few are left out with a warning, but a range can make billions. */
+	if (r->draft->nr_nodes > 2 * r->nr_lines + WF_MAX_NODE_PORTS)
+		return wf_fail(
+			err, EINVAL,
+			"far more nodes are listed here than have cables");
 	ret = wf_draft_node(r->draft, name, &node, err);
 	if (ret)
 		return ret;
@@ -182,34 +223,129 @@ static int take_roles(struct reader *r, char *line, struct wf_error *err)
 	return ret;
 }
 
-static int take_line(void *ctx, char *line, struct wf_error *err)
+static int take_ends(struct wf_draft *draft, const struct ends *ends,
+		     struct wf_draft_cable *cable, struct wf_error *err)
 {
-	struct reader *r = ctx;
-	struct wf_draft *draft = r->draft;
-	struct wf_draft_cable cable = wf_draft_cable(draft, WF_NONE, WF_NONE);
-	unsigned int count, end;
-	struct ends ends;
+	unsigned int end;
 	int ret = 0;
 
+	*cable = wf_draft_cable(draft, WF_NONE, WF_NONE);
+	for (end = 0; end < 2 && !ret; end++) {
+		ret = wf_draft_node(draft, ends->names[end], &cable->node[end],
+				    err);
+		if (!ret && ends->ports[end])
+			ret = wf_draft_set_port(draft, cable, end,
+						ends->ports[end], err);
+	}
+	return ret;
+}
+
+/* Leaves @line as it is, since most are not heads. */
+static bool take_heads(struct reader *r, const char *line)
+{
+	char separator[2] = { *(strpbrk(line, ",;|") ?: "\t") }, *cell;
+	struct wf_error copy, ignored = {};
+	char *rest = copy.text;
+	unsigned int found = 0;
+
+	snprintf(copy.text, sizeof(copy.text), "%s", line);
+	for (r->nr_columns = 0; r->nr_columns < MAX_COLUMNS &&
+				(cell = wf_next_cell(&rest, separator));) {
+		enum column column = FROM;
+
+		cell = wf_trim(cell);
+		while (column < OTHER &&
+		       !wf_is_among(cell, strlen(cell), heads[column]))
+			column++;
+		if (found & BIT(column))
+			column = OTHER;
+		if (column == OTHER && *cell)
+			wf_error_append(&ignored, " '%s'", cell);
+		found |= BIT(column);
+		r->columns[r->nr_columns++] = column;
+	}
+	if (!(found & BIT(FROM)) || !(found & BIT(TO)))
+		return false;
+	*r->separator = *separator;
+	if (*ignored.text)
+		wf_draft_warn(
+			r->draft, r->draft->line,
+			"ignoring%s; the columns that are read are src, dst, src_port, dst_port, rate and delay",
+			ignored.text);
+	return true;
+}
+
+static int take_row(struct reader *r, char *line, struct wf_error *err)
+{
+	char *cells[OTHER + 1] = {}, *cell;
+	struct wf_draft_cable cable;
+	unsigned int i, nr_filled = 0;
+	struct ends ends;
+	int ret;
+
+	for (i = 0; (cell = wf_next_cell(&line, r->separator)); i++) {
+		cell = wf_trim(cell);
+		if (!*cell)
+			continue;
+		if (i >= r->nr_columns)
+			return wf_fail(err, EINVAL,
+				       "'%s' is past the last column", cell);
+		cells[r->columns[i]] = cell;
+		nr_filled++;
+	}
+	if (!nr_filled)
+		return 0;
+	if (!cells[FROM] || !cells[TO])
+		return wf_fail(err, EINVAL, "a cable needs a node at each end");
+	for (i = 0; i < 2; i++) {
+		ends.names[i] = cells[FROM + i];
+		ends.ports[i] = cells[FROM_PORT + i] ?: cut_port(ends.names[i]);
+	}
+	ret = take_ends(r->draft, &ends, &cable, err);
+	if (!ret && cells[RATE])
+		ret = wf_draft_parse_rate(&cable, cells[RATE], err);
+	if (!ret && cells[DELAY])
+		ret = wf_draft_parse_delay(&cable, cells[DELAY], err);
+	return ret ?: wf_draft_add_cable(r->draft, &cable, err);
+}
+
+static bool has_open_quote(const char *line)
+{
+	bool open = false;
+
+	for (; *line && (open || *line != '#'); line++)
+		open ^= *line == '"';
+	return open;
+}
+
+static int take_line(void *ctx, char *line, struct wf_error *err)
+{
+	struct wf_draft_cable cable;
+	struct reader *r = ctx;
+	unsigned int count;
+	struct ends ends;
+
+	if (is_comment(line))
+		return 0;
+	if (has_open_quote(line))
+		return wf_fail(err, EINVAL,
+			       "a quote is not closed on its line");
 	r->role = cut_role(&line);
 	if (r->role)
 		return take_roles(r, line, err);
+	if (*r->separator)
+		return take_row(r, line, err);
+	if (!r->draft->nr_cables && take_heads(r, line))
+		return 0;
 	count = cut_ends(&line, &ends);
 	if (!count || is_title(r, &ends, count))
 		return 0;
 	if (count < 2)
 		return wf_fail(err, EINVAL, "'%.60s' has no peer; " CABLE_LINE,
 			       ends.names[0]);
-	for (end = 0; end < 2 && !ret; end++) {
-		ret = wf_draft_node(draft, ends.names[end], &cable.node[end],
-				    err);
-		if (!ret && ends.ports[end])
-			ret = wf_draft_set_port(draft, &cable, end,
-						ends.ports[end], err);
-	}
-	return ret				       ?:
+	return take_ends(r->draft, &ends, &cable, err) ?:
 		       take_figures(line, &cable, err) ?:
-		       wf_draft_add_cable(draft, &cable, err);
+		       wf_draft_add_cable(r->draft, &cable, err);
 }
 
 /* Reading cuts the text up, so the first of the two passes gets a copy. */

@@ -92,11 +92,20 @@ static int recognise(struct wf_draft *draft, const struct format **format,
 		       (*format)->instead);
 }
 
+/* Text that was pasted from a web page has these for its blanks. */
+static void replace_no_break_spaces(char *text)
+{
+	while ((text = strstr(text, "\u00a0")))
+		text[0] = text[1] = ' ';
+}
+
 static int read_draft(struct wf_draft *draft, struct wf_error *err)
 {
 	const struct format *format;
-	int ret = recognise(draft, &format, err);
+	int ret;
 
+	replace_no_break_spaces(draft->text);
+	ret = recognise(draft, &format, err);
 	if (ret)
 		return ret;
 	draft->format = format->name;
@@ -115,7 +124,7 @@ static int finish(struct wf_draft *draft, struct wf_topo *topo,
 		       wf_draft_prune(draft, err)	 ?:
 		       wf_draft_settle_names(draft, err) ?:
 		       wf_draft_build(draft, topo, err)	 ?:
-		       wf_draft_review(draft, topo, err);
+		       wf_draft_report_islands(draft, topo, err);
 }
 
 static int locate(const struct wf_draft *draft, int ret, struct wf_error *err)

@@ -39,13 +39,14 @@ struct reader {
 	bool any_guid_ids;
 };
 
-/* Steps over @word, in any letter case, if it is the whole next word. */
-static bool skip_word(char **text, const char *word)
+/* Steps over the next word if it is one of @words. */
+static bool skip_word(char **text, const char *words)
 {
-	size_t len = strlen(word);
+	size_t len = 0;
 
-	if (strncasecmp(*text, word, len) != 0 ||
-	    isalpha((unsigned char)(*text)[len]))
+	while (isalpha((unsigned char)(*text)[len]) || (*text)[len] == '-')
+		len++;
+	if (!wf_is_among(*text, len, words))
 		return false;
 	*text += len + strspn(*text + len, BLANKS);
 	return true;
@@ -294,30 +295,20 @@ static int take_cable(struct reader *r, char *text, struct wf_error *err)
 		       wf_draft_add_cable(r->draft, &cable, err);
 }
 
-static bool skip_any(char **text, const char *const *words)
-{
-	while (*words && !skip_word(text, *words))
-		words++;
-	return *words;
-}
-
-#define SKIP_ANY(text, ...) \
-	skip_any(text, (const char *const[]){ __VA_ARGS__, NULL })
-
 /* Banners, ids that we have no use for, and captured standard error. */
 static bool is_noise(char *text)
 {
 	return !*text || *text == '#' ||
-	       SKIP_ANY(&text, "vendid", "devid", "sysimgguid", "hcaguids",
-			"Chassis", "Non-Chassis", "Hostname", "pdebug",
-			"ibwarn", "ibnetdiscover") ||
+	       skip_word(&text, "vendid devid sysimgguid hcaguids pdebug") ||
+	       skip_word(&text, "Chassis Non-Chassis Hostname") ||
+	       skip_word(&text, "ibwarn ibnetdiscover") ||
 	       strcasestr(text, ".c:");
 }
 
 static int take_line(void *ctx, char *line, struct wf_error *err)
 {
 	struct reader *r = ctx;
-	char *text = line;
+	char *text = line = wf_trim(line);
 
 	if (*text == '[' &&
 	    isdigit((unsigned char)text[1 + strspn(text + 1, BLANKS)]))
@@ -325,18 +316,18 @@ static int take_line(void *ctx, char *line, struct wf_error *err)
 	if (r->node != WF_NONE || strchr(text, '"')) {
 		if (skip_word(&text, "Switch"))
 			return take_record(r, WF_ROLE_SWITCH, text, err);
-		if (SKIP_ANY(&text, "Ca", "Hca"))
+		if (skip_word(&text, "Ca Hca"))
 			return take_record(r, WF_ROLE_HOST, text, err);
 		if (skip_word(&text, "Rt"))
 			return take_record(r, WF_ROLE_LEFT_OUT, text, err);
 	}
-	if (SKIP_ANY(&text, "switchguid", "caguid", "rtguid")) {
+	if (skip_word(&text, "switchguid caguid rtguid")) {
 		r->next_guid = *text == '=' ? strtoull(text + 1, NULL, 16) : 0;
 		return 0;
 	}
-	if (SKIP_ANY(&text, "width", "speed", "extspeed") && *text == '=')
+	if (skip_word(&text, "width speed extspeed") && *text == '=')
 		return set_option(&r->defaults, *line, text + 1, err);
-	if (*text == '@' || SKIP_ANY(&text, "include", "module", "do"))
+	if (*text == '@' || skip_word(&text, "include module do"))
 		return wf_fail(
 			err, EINVAL,
 			"ibsim's commands, includes, modules and aliases are not read; run ibnetdiscover on the simulated fabric and give its output");

@@ -7,8 +7,9 @@
 
 #include "topo/import/steps.h"
 
-/* Leaves room in a struct wf_name for a suffix and a port. */
-#define MAX_NAME_BYTES 90U
+/* Leaves room in a struct wf_name for a port. */
+#define MAX_NAME_BYTES 100
+#define MAX_SUFFIX_BYTES 11
 
 static bool is_utf8(const char *text)
 {
@@ -22,6 +23,16 @@ static bool is_utf8(const char *text)
 static bool is_invisible(const unsigned char *c)
 {
 	return c[0] == 0xc2 && c[1] <= 0xa0;
+}
+
+/* How much of a name fits in @room bytes, in whole characters. */
+static int fitting(const char *name, size_t room)
+{
+	size_t len = strnlen(name, room);
+
+	while ((name[len] & 0xc0) == 0x80)
+		len--;
+	return len;
 }
 
 /* Each run of other characters becomes one "_", except at either end. */
@@ -46,16 +57,14 @@ static int make_safe(struct wf_draft_node *node, struct wf_error *err)
 			gap = false;
 		}
 	}
-	if (to > name + MAX_NAME_BYTES)
-		for (to = name + MAX_NAME_BYTES; (*to & 0xc0) == 0x80; to--)
-			;
 	*to = '\0';
+	name[fitting(node->name, MAX_NAME_BYTES)] = '\0';
 
 	if (node->name[strspn(node->name, "0123456789")])
 		return 0;
-	return wf_draft_rename(node, err, "%c%s",
+	return wf_draft_rename(node, err, "%c%.*s",
 			       node->role == WF_ROLE_HOST ? 'h' : 's',
-			       node->name);
+			       MAX_NAME_BYTES - 1, node->name);
 }
 
 static struct wf_name folded(const char *text)
@@ -88,7 +97,7 @@ static int compare_nodes(const void *left, const void *right, void *nodes)
 
 uint32_t *wf_draft_sorted_nodes(const struct wf_draft *draft, uint32_t *count)
 {
-	uint32_t *sorted = calloc(draft->nr_nodes, sizeof(*sorted)), i;
+	uint32_t *sorted = calloc(draft->nr_nodes + 1, sizeof(*sorted)), i;
 
 	*count = 0;
 	if (!sorted)
@@ -137,8 +146,9 @@ static int rename_apart(struct wf_draft *draft, uint32_t index,
 	uint32_t *slot;
 
 	do {
-		snprintf(name.s, sizeof(name.s), "%s_%u", node->name,
-			 ++*suffix);
+		snprintf(name.s, sizeof(name.s), "%.*s_%u",
+			 fitting(node->name, MAX_NAME_BYTES - MAX_SUFFIX_BYTES),
+			 node->name, ++*suffix);
 		slot = wf_index_slot(taken, folded(name.s).s);
 		if (!slot)
 			return wf_no_memory(err);
@@ -152,7 +162,7 @@ static int rename_apart(struct wf_draft *draft, uint32_t index,
 
 static int make_distinct(struct wf_draft *draft, struct wf_error *err)
 {
-	bool *clashes = calloc(draft->nr_nodes, sizeof(*clashes));
+	bool *clashes = calloc(draft->nr_nodes + 1, sizeof(*clashes));
 	uint32_t *sorted, count, i, suffix = 1;
 	struct wf_index taken = {};
 	int ret;

@@ -4,33 +4,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/util.h"
 #include "topo/import/steps.h"
 
-static const struct {
-	enum wf_role role;
-	const char *words;
-} vocabulary[] = {
-	{ WF_ROLE_HOST,
-	  " h host n node nid cn compute server srv gpu login "
-	  "storage client endpoint terminal hca nic oob-server " },
-	{ WF_ROLE_SWITCH,
-	  " s sw switch r router leaf spine superspine core tor "
-	  "edge agg aggregation exit border oob-switch " },
-};
+#define HOST_WORDS                                                   \
+	"h host n node nid cn compute server srv gpu login storage " \
+	"client endpoint terminal hca nic oob-server"
+#define SWITCH_WORDS                                                \
+	"s sw switch r router leaf spine superspine core tor edge " \
+	"agg aggregation exit border oob-switch"
 
 enum wf_role wf_role_of_word(const char *word, size_t len)
 {
-	char padded[32];
-	size_t i;
-
-	if (!len || len + 2 >= sizeof(padded))
-		return WF_ROLE_UNKNOWN;
-	snprintf(padded, sizeof(padded), " %.*s ", (int)len, word);
-	for (i = 0; i < ARRAY_SIZE(vocabulary); i++)
-		if (strcasestr(vocabulary[i].words, padded))
-			return vocabulary[i].role;
-	return WF_ROLE_UNKNOWN;
+	if (wf_is_among(word, len, HOST_WORDS))
+		return WF_ROLE_HOST;
+	return wf_is_among(word, len, SWITCH_WORDS) ? WF_ROLE_SWITCH :
+						      WF_ROLE_UNKNOWN;
 }
 
 /* The last word that says something counts: leaf1-host3, r1n2, r1-spine. */

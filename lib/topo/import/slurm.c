@@ -137,7 +137,7 @@ static int take_line(void *ctx, char *line, struct wf_error *err)
 	struct reader *r = ctx;
 	bool any = false;
 
-	*strchrnul(line, '#') = '\0';
+	line = wf_trim(line);
 	if (!r->draft->nr_nodes && !strchr(line, '=') &&
 	    strncasecmp(line, "Include ", 8) != 0)
 		return 0; /* a title */

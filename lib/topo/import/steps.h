@@ -28,8 +28,8 @@ int wf_draft_prune(struct wf_draft *draft, struct wf_error *err);
 int wf_draft_settle_names(struct wf_draft *draft, struct wf_error *err);
 int wf_draft_build(struct wf_draft *draft, struct wf_topo *topo,
 		   struct wf_error *err);
-int wf_draft_review(struct wf_draft *draft, const struct wf_topo *topo,
-		    struct wf_error *err);
+int wf_draft_report_islands(struct wf_draft *draft, const struct wf_topo *topo,
+			    struct wf_error *err);
 
 /* The nodes that are not left out, as an array to free(): hosts, then by name. */
 uint32_t *wf_draft_sorted_nodes(const struct wf_draft *draft, uint32_t *count);

@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: MIT
-/* What cannot be modelled is left out, and what looks wrong is pointed out. */
-#include <inttypes.h>
-#include <math.h>
+/* The parts of a file that cannot be modelled, or reached: none goes unsaid. */
 #include <stdlib.h>
 
-#include "base/units.h"
-#include "base/util.h"
 #include "topo/import/steps.h"
 
 static bool is_usable(struct wf_draft *draft,
@@ -95,8 +91,8 @@ static struct island explore(const struct wf_topo *topo, uint32_t first,
 }
 
 /* Two rails that only their hosts join are not islands. */
-static int report_islands(struct wf_draft *draft, const struct wf_topo *topo,
-			  struct wf_error *err)
+int wf_draft_report_islands(struct wf_draft *draft, const struct wf_topo *topo,
+			    struct wf_error *err)
 {
 	uint32_t *queue = calloc(wf_nr_nodes(topo), sizeof(*queue)), node;
 	bool *seen = calloc(wf_nr_nodes(topo), sizeof(*seen));
@@ -124,43 +120,4 @@ static int report_islands(struct wf_draft *draft, const struct wf_topo *topo,
 	free(seen);
 	free(queue);
 	return ret;
-}
-
-/*
- * A preset's buffers suit its own cables. A file's long ones would be held far
- * below their rate by the wait for credits.
- */
-static void report_long_cables(struct wf_draft *draft)
-{
-	const struct wf_params *params = draft->params;
-	const struct wf_draft_cable *worst = NULL;
-	double most_flits = (double)params->buffer_flits;
-	uint32_t i;
-
-	for (i = 0; i < draft->nr_cables; i++) {
-		const struct wf_draft_cable *cable = &draft->cables[i];
-		double flits = 2.0 * (double)cable->delay_ps / WF_PS_PER_S *
-			       (double)(cable->rate_bps ?: params->rate_bps) /
-			       8 / (double)params->flit_bytes;
-
-		if (cable->delay_ps != WF_NO_DELAY &&
-		    cable->delay_ps > params->link_delay_ps &&
-		    flits > most_flits) {
-			most_flits = flits;
-			worst = cable;
-		}
-	}
-	if (worst)
-		wf_draft_warn(
-			draft, worst->line,
-			"a cable of %s runs at its full rate only with a larger buffer, such as -s buffer=%.0fflits",
-			wf_show_time(worst->delay_ps).s,
-			ceil(most_flits) + (double)params->buffer_flits);
-}
-
-int wf_draft_review(struct wf_draft *draft, const struct wf_topo *topo,
-		    struct wf_error *err)
-{
-	report_long_cables(draft);
-	return report_islands(draft, topo, err);
 }

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: MIT
+/* Slurm, anynet, DOT, SimGrid and edge lists, and the rules that they share. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "import_rig.h"
+
+#define ASSUMED "FILE: Slurm's files do not count cables*"
+#define CLUSTER(attributes) \
+	"<platform>\n<cluster id='c' prefix='n' " attributes "/></platform>"
+#define SHAPED(radical, topology, parameters)                    \
+	CLUSTER("bw='100Gbps' lat='10ns' radical='" radical "' " \
+		"topology='" topology "' topo_parameters='" parameters "'")
+
+static void expect_counts(struct source source, uint32_t hosts,
+			  uint32_t switches, uint32_t cables)
+{
+	struct wf_topo *topo = must_import(source);
+
+	assert_int_equal(topo->nr_hosts, hosts);
+	assert_int_equal(topo->nr_switches, switches);
+	assert_int_equal(topo->nr_cables, cables);
+	wf_topo_del(topo);
+}
+
+static void slurm_hostlists(void **state)
+{
+	expect_fabric(TEXT("SWITCHNAME=s nodes=a-1-[09-10,012],b # c\n"),
+		      "*a-1-012:1-s:1 *a-1-09:1-s:2 *a-1-10:1-s:3 *b:1-s:4",
+		      NULL);
+	expect_fabric(
+		TEXT("Nodes=\"r[1-2]n[1,3]x\" SwitchName = s LinkSpeed=900"),
+		"*r1n1x:1-s:1 *r1n3x:1-s:2 *r2n1x:1-s:3 *r2n3x:1-s:4", NULL);
+	expect_fabric(TEXT("SwitchName=s \\\n  Nodes=a, b,\\ \n c,a\n"),
+		      "*a:1-s:1 *b:1-s:2 *c:1-s:3", NULL);
+	expect_fabric(
+		TEXT("SwitchName=s Level=0 LinkSpeed=1 Nodes=a\n"
+		     "SwitchName=t Level=1 LinkSpeed=1 Nodes=a Switches=s\n"),
+		"*a:1-s:1 s:2-t:1", ASSUMED);
+}
+
+static void slurm_roots_rails_and_islands(void **state)
+{
+	expect_fabric(
+		TEXT("SwitchName=t1 Switches=s[1-2]\nSwitchName=t2 Switches=s[1-2]\n"
+		     "SwitchName=s1 Nodes=a\nSwitchName=s2 Nodes=a,b\n",
+		     NULL, "1"),
+		"*a:1-s1:1 *a:2-s2:1 *b:1-s2:2 s1:2-t1:1 s1:3-t2:1 s2:3-t1:2 s2:4-t2:2",
+		NULL);
+	expect_fabric(
+		TEXT("SwitchName=s1 Nodes=a\nSwitchName=s2 Nodes=b,c\n"),
+		"*a:1-s1:1 *b:1-s2:1 *c:1-s2:2",
+		"FILE: s1 is on an island (switches: 1, hosts: 1) with no path to s2\n");
+}
+
+static void slurm_uplinks(void **state)
+{
+	const char *tree =
+		"SwitchName=l1 Nodes=a[1-8]\nSwitchName=l2 Nodes=b[1-8]\n"
+		"SwitchName=m1 Switches=l[1-2]\nSwitchName=m2 Switches=l[1-2]\n"
+		"SwitchName=top Switches=m[1-2]\n";
+
+	expect_counts(TEXT(tree), 16, 5, 16 + 4 + 2);
+	expect_counts(TEXT(tree, NULL, "3"), 16, 5, 16 + 12 + 6);
+	expect_counts(TEXT(tree, NULL, "full"), 16, 5, 16 + 16 + 16);
+	expect_counts(TEXT(tree, NULL, "2:1"), 16, 5, 16 + 8 + 4);
+	expect_refusal(TEXT(tree, NULL, "0"), "FILE: uplinks: '0'*2:1*");
+	expect_refusal(TEXT(tree, NULL, "1000"),
+		       "FILE:?: *limit of 1024 cables*");
+	expect_refusal(TEXT("h0 s0\n", NULL, "2"),
+		       "FILE: uplinks is only for Slurm*");
+}
+
+static void anynet(void **state)
+{
+	expect_fabric(
+		TEXT("Router 7 node 3 2 Router 20 3\nrouter 20 router 7 3\n"
+		     "node 10 router 20\nrouter 20 node 10\n"),
+		"*node3:1-router7:1+20ns *node10:1-router20:1 router7:2-router20:2+30ns",
+		NULL);
+	expect_fabric(TEXT("router 0 node 0 router 1 2\nrouter 1 router 0 5\n"),
+		      "*node0:1-router0:1 router0:2-router1:1+50ns",
+		      "FILE:2: *20 ns and with 50 ns; taking the slower\n");
+}
+
+static void dot_syntax(void **state)
+{
+	expect_fabric(
+		TEXT("/* a */ strict graph \"x y\" { // b\n# c\n"
+		     "subgraph cluster_0 { node [Function=Host] a \"b c\" }\n"
+		     "edge [rate=\"25Gbit\"] a:eth0 -- x:swp7:n x -- y:s\n"
+		     "{\"b c\"} -- y [delay=\"5 ns\" config=\"z\"]; x -- y -- z }"),
+		"*a:0-x:7@25Gbit *b_c:1-y:1@25Gbit+5ns x:8-y:2@25Gbit y:3-z:1@25Gbit",
+		"FILE: nothing says what 'z' is; taking it for a switch\n");
+	expect_fabric(TEXT("graph\n{ h0 -- s0; s0 -- s1; s1 -- s0 }"),
+		      "*h0:1-s0:1 s0:2-s1:1 s0:3-s1:2", NULL);
+	expect_fabric(
+		TEXT("digraph { h0 -> s0 -> h0; s0 -> s1; s0 -> s1; s1 -> s0 }"),
+		"*h0:1-s0:1 s0:2-s1:1 s0:3-s1:2", NULL);
+	expect_fabric(
+		TEXT("graph { h0 -- s0:swp1s0; h1 -- s0:swp2; h2 -- s0:eth2 }"),
+		"*h0:1-s0:3 *h1:1-s0:2 *h2:1-s0:4", "*'swp1s0'*\n*'eth2'*\n");
+}
+
+static void one_dot_file_does_not_spoil_the_next(void **state)
+{
+	static const char *const texts[] = {
+		"graph { h0 -- s0 } \"",
+		"graph { h0 -- s0 } /*",
+		"graph { h0 -- s0 } <<<",
+		"graph { -- \"",
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(texts); i++) {
+		expect_refusal(TEXT(texts[i]), "FILE*");
+		expect_fabric(TEXT("graph { \"h0\" -- s0 }"), "*h0:1-s0:1",
+			      NULL);
+	}
+}
+
+static void roles(void **state)
+{
+	expect_fabric(TEXT("server1 leaf1\nserver1 leaf2\nleaf1 spine\n"),
+		      "*server1:1-leaf1:1 *server1:2-leaf2:1 leaf1:2-spine:1",
+		      NULL);
+	expect_fabric(TEXT("hosts: s[1-2]\ns1 h\ns2 h\n"),
+		      "*s1:1-h:1 *s2:1-h:2", NULL);
+	expect_fabric(TEXT("switches: hub\nada hub\n"), "*ada:1-hub:1",
+		      "FILE:2: *'ada'*for a host\n");
+	expect_fabric(TEXT("0 1 {}\n"), "*h0:1-s0:1 *h1:1-s1:1 s0:2-s1:2",
+		      "FILE: no node is marked or named as a host*");
+	expect_fabric(
+		TEXT("graph { n0 -- n1 }"),
+		"*n0:1-n0-switch:1 *n1:1-n1-switch:1 n0-switch:2-n1-switch:2",
+		"FILE: no node is marked*");
+	expect_fabric(TEXT("a0 x\na1 x\n", "a0 a\na1 a\n"), "*a:1-x:1 *a:2-x:2",
+		      NULL);
+	expect_fabric(
+		TEXT("graph { node [role=host] a -- b; node [role=switch] a -- s }"),
+		"*a:1-s:1", "*between the hosts a and b*\n*leaving out b,*\n");
+}
+
+static void edge_lists(void **state)
+{
+	const char *expected = "*h0:1-s0:4@25Gbit+5ns *h1:1-s0:5";
+
+	expect_fabric(TEXT("h0 s0:4 25Gbit 5ns # first\nh1 -- s0"), expected,
+		      NULL);
+	expect_fabric(
+		TEXT("Cables\nfrom;to;delay;rate\n\"h0\";\"s0:4\";5 ns;25 Gbit/s\n;;;\nh1;s0;;"),
+		expected, NULL);
+	expect_fabric(TEXT("id\trate\tTarget\tto_port\tSource\tlatency\n"
+			   "\t25Gbit\ts0\t4\th0\t5ns\n7\t\ts0\t\th1\n"),
+		      expected, "FILE:1: ignoring 'id'*");
+	expect_fabric(TEXT("one other\nh0\xc2\xa0s0:4 25 Gbit 5 ns\n s0 h1\n"),
+		      expected, "FILE:1: taking 'one other' for a heading*");
+	expect_fabric(TEXT("h0 s0\ns0 h0\n"), "*h0:1-s0:1", NULL);
+	expect_fabric(TEXT("h0 s0\nh0 s0\n"), "*h0:1-s0:1 *h0:2-s0:2", NULL);
+	expect_fabric(TEXT("h0 s0\nh1 s1\n"), "*h0:1-s0:1 *h1:1-s1:1",
+		      "*island*");
+}
+
+static void names_are_safe_and_distinct(void **state)
+{
+	expect_fabric(
+		TEXT("graph { node [role=host] \"a b\" a_b A_B a_b_2 \"-$(x)\\\"\" \"\" 7\n"
+		     "\"n\xc5\x93ud\" \"bad\xff\" \"c\xc2\x9b\x1b\"\n"
+		     "node [role=switch] {\"a b\" a_b A_B a_b_2 \"-$(x)\\\"\" \"\" 7\n"
+		     "\"n\xc5\x93ud\" \"bad\xff\" \"c\xc2\x9b\x1b\"} -- s }"),
+		"*A_B:1-s:1 *a_b_2:1-s:2 *a_b_3:1-s:3 *a_b_4:1-s:4 *bad:1-s:5 *c:1-s:6 "
+		"*h:1-s:7 *h7:1-s:8 *n\xc5\x93ud:1-s:9 *x:1-s:10",
+		"FILE: calling 'a b' a_b_3*\nFILE: calling 'a_b' a_b_4*\n");
+	expect_fabric(TEXT("SwitchName=x Nodes=x\n"), "*x:1-x_2:1",
+		      "*calling 'x' x_2*");
+}
+
+static void simgrid_figures(void **state)
+{
+	expect_fabric(
+		TEXT(CLUSTER(
+			"radical='0,102-103' suffix='.x' bw='1e9Bps' lat='5E-9s'")),
+		"*n0.x:1-c-s0:1@8Gbit+5ns *n102.x:1-c-s0:2@8Gbit+5ns *n103.x:1-c-s0:3@8Gbit+5ns",
+		NULL);
+	expect_fabric(
+		TEXT(CLUSTER(
+			"radical='1' bw='125000000' lat='0' bb_lat='2e-8' bb_bw='1Mibps'")),
+		"*n1:1-c-s0:1@1Gbit", "FILE:2: *bb_bw is no limit\n");
+	expect_fabric(
+		TEXT("\n<?xml version=\"1.0\"?>\n<!DOCTYPE platform SYSTEM \"http://localhost/x.dtd\">\n"
+		     "<platform><AS id='w'><!-- <cluster/> -->\n"
+		     "<cluster id='a' prefix='a' radical='0' bw='1KiBps'\n lat='10ns'/>\n"
+		     "<cluster id='b' prefix='b' radical='0' bw='100Gbps' lat='10ns'/>\n"
+		     "<host id='master'/><link id='x' bandwidth='1Gbps' latency='1ns'/>\n"
+		     "<link id='y' bandwidth='2Gbps' latency='2ns'/><ASroute src='a' dst='b'>\n"
+		     "<link_ctn id='x'/><link_ctn id='y'/></ASroute></AS></platform>"),
+		"*a0:1-a-s0:1@8192bit *b0:1-b-s0:1 a-s0:2-b-s0:2@1Gbit+3ns",
+		"FILE:8: leaving out 'master'*");
+}
+
+static void simgrid_shapes(void **state)
+{
+	expect_fabric(TEXT(SHAPED("0-1", "TORUS", "1,2")),
+		      "*n0:1-c-s0:1+0ps *n1:1-c-s1:1+0ps c-s0:2-c-s1:2", NULL);
+	expect_counts(TEXT(SHAPED("0-59", "TORUS", "3,4,5")), 60, 60, 60 + 180);
+	expect_fabric(
+		TEXT(SHAPED("0-3", "FAT_TREE", "2;2,2;2,1;1,1")),
+		"*n0:1-c-l1-s0:1 *n0:2-c-l1-s1:1 *n1:1-c-l1-s0:2 *n1:2-c-l1-s1:2 "
+		"*n2:1-c-l1-s2:1 *n2:2-c-l1-s3:1 *n3:1-c-l1-s2:2 *n3:2-c-l1-s3:2 "
+		"c-l1-s0:3-c-l2-s0:1 c-l1-s1:3-c-l2-s1:1 c-l1-s2:3-c-l2-s0:2 c-l1-s3:3-c-l2-s1:2",
+		NULL);
+	expect_counts(TEXT(SHAPED("0-63", "FAT_TREE", "3;4,4,4;1,4,4;1,1,2")),
+		      64, 48, 64 + 64 + 128);
+	expect_fabric(TEXT(SHAPED("0-3", "DRAGONFLY", "2,2;1,1;2,1;1")),
+		      "*n0:1-c-s0:1 *n1:1-c-s1:1 *n2:1-c-s2:1 *n3:1-c-s3:1 "
+		      "c-s0:2-c-s1:2 c-s1:3-c-s2:2 c-s1:4-c-s2:3 c-s2:4-c-s3:2",
+		      NULL);
+	/* Hosts; then green, black and blue pairs, by the links of each. */
+	expect_counts(TEXT(SHAPED("0-119", "DRAGONFLY", "3,4;4,3;5,1;2")), 120,
+		      60, 120 + 12 * 10 * 1 + 15 * 6 * 3 + 3 * 4);
+}
+
+static void refuses_broken_files(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "", "FILE: no cables*" },
+		{ "SwitchName=s \\\nNodes=a\nSwitchName=t Nodes=n[1-",
+		  "FILE:3: *unmatched bracket*" },
+		{ "SwitchName=s Nodes=n[3-1]", "FILE:1: *backwards*" },
+		{ "SwitchName=s Nodes=n[a]", "FILE:1: *other than numbers*" },
+		{ "SwitchName=s Nodes=n[1-99999999999]",
+		  "FILE:1: *limit of 1024*" },
+		{ "SwitchName=s Nodez=a", "FILE:1: *'Nodez'*Nodes=*" },
+		{ "SwitchName=s Nodes=a b", "FILE:1: unexpected 'b'*" },
+		{ "SwitchName=s Nodes=a\nSwitchName=s Nodes=b",
+		  "FILE:2: *already on line 1" },
+		{ "SwitchName=s Nodes=a\nSwitchName=t Switches=u",
+		  "FILE:2: switch u has no*" },
+		{ "SwitchName=s Switches=t\nSwitchName=t Switches=s",
+		  "FILE:1: *loop*" },
+		{ "#\nBlockName=b Nodes=a", "FILE:2: BlockName is for*" },
+		{ "---\n- topology: a\n  tree:\n",
+		  "FILE:2: this is Slurm's topology.yaml*" },
+		{ "router 0 node 0\nrouter 1 node 0",
+		  "FILE:2: node0 already has a router, on line 1*" },
+		{ "router 0 node 0\nrouter 1 nod 1",
+		  "FILE:2: 'nod' is neither*" },
+		{ "ruoter 1 node 1\nrouter 0 node 0",
+		  "FILE:1: 'ruoter' is neither*" },
+		{ "router 0 node 0 node", "FILE:1: the number of a node*" },
+		{ "router 0 node 0 1.5", "FILE:1: latency in cycles*" },
+		{ "node 0 node 1", "FILE:1: *must be a router" },
+		{ "graph {\na -- b\na -- ;\n}", "FILE:3: syntax error*" },
+		{ "graph {\na -- \"b\n}", "FILE:?: syntax error*" },
+		{ "graph {\na -- b /* c\n}", "FILE:?: syntax error*" },
+		{ "graph {\nh0 -- 2b\n}", "FILE:2: *put it in quotes" },
+		{ "graph { h0 -- s0 }\ngraph { h1 -- s1 }", "FILE: 2 graphs*" },
+		{ "graph {\nh0 -- s0\nh1 -- s0 [rate=100]\n}",
+		  "FILE:3: '100' is not a clear rate*" },
+		{ "graph {\nh0 -- s0:1\nh1 -- s0:1\n}",
+		  "FILE:3: port 1 of s0 has two cables*" },
+		{ "<platform>\n<zone>\n</platform>", "FILE:3: bad XML*" },
+		{ "<?xml version='1.0'?><graphml/>", "FILE: no <cluster>*" },
+		{ CLUSTER("radical='0' lat='0'"),
+		  "FILE:2: the attribute bw is missing" },
+		{ CLUSTER("radical='0' bw='1mbps' lat='0'"),
+		  "FILE:2: '1mbps' is not*" },
+		{ CLUSTER("radical='0' bw='0' lat='0'"),
+		  "FILE:2: a rate of 0*" },
+		{ CLUSTER("radical='0' bw='1Gbps' lat='-1'"),
+		  "FILE:2: a delay of*" },
+		{ SHAPED("0-9999999999", "FLAT", ""),
+		  "FILE:2: *limit of 1048576 hosts" },
+		{ SHAPED("0,0", "FLAT", ""),
+		  "FILE:2: the host n0 comes twice" },
+		{ SHAPED("0-4", "TORUS", "2,2"),
+		  "FILE:2: *make 4 hosts, but radical lists 5" },
+		{ SHAPED("0-3", "FAT_TREE", "2;4;1;1"),
+		  "FILE:2: *do not fit FAT_TREE*" },
+		{ SHAPED("0-3", "RING", "4"), "FILE:2: no topology 'RING'*" },
+		{ "h0 s0\nh1\n", "FILE:2: 'h1' has no peer*" },
+		{ "h0 s0 100\nh1 s0\n", "FILE:1: '100' is not a clear rate*" },
+		{ "h0 s0\nh1 s0 12,5GB/s\n",
+		  "FILE:2: '12' is not a clear rate*" },
+		{ "h0 s0\nh1 s0 s1\n", "FILE:2: unexpected 's1'*" },
+		{ "hosts: n[1-999999999]\n", "FILE:1: far more nodes*" },
+		{ "hosts: x x\nh0 s0\n", "FILE:1: 'x' is listed twice*" },
+		{ "h0 s0\nh1 \"s\n0\"\n", "FILE:2: a quote is not closed*" },
+		{ "src,dst\nh0,s0\nh1,\n", "FILE:3: *a node at each end" },
+		{ "src,dst,rate\nh0,s0,12,5GB/s\n",
+		  "FILE:2: *past the last column*" },
+		{ "Dear reader, this is no fabric.\n",
+		  "FILE:1: *not ibnetdiscover*" },
+	};
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++)
+		expect_refusal(TEXT(cases[i][0]), cases[i][1]);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(slurm_hostlists),
+		cmocka_unit_test(slurm_roots_rails_and_islands),
+		cmocka_unit_test(slurm_uplinks),
+		cmocka_unit_test(anynet),
+		cmocka_unit_test(refuses_broken_files),
+		cmocka_unit_test(dot_syntax),
+		cmocka_unit_test(one_dot_file_does_not_spoil_the_next),
+		cmocka_unit_test(roles),
+		cmocka_unit_test(edge_lists),
+		cmocka_unit_test(names_are_safe_and_distinct),
+		cmocka_unit_test(simgrid_figures),
+		cmocka_unit_test(simgrid_shapes),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
