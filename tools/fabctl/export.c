@@ -107,7 +107,7 @@ static const struct command topo_export = {
 	.summary = "Write a topology as a file for other tools",
 	.example = "topo export -t tree:4,3 -f slurm -o topology.conf",
 	.options = export_options,
-	.flags = TAKES_CONFIG | TAKES_STANDING,
+	.flags = TAKES_CONFIG | TAKES_STANDING | NEEDS_NO_ROUTING,
 	.run = run_topo_export,
 };
 FABCTL_COMMAND(topo_export);
