@@ -58,6 +58,15 @@ static int choose(struct wf_plan *plan, enum wf_bcast_method method,
 	return plan->steps_to_beat == WF_NONE ? ret : 0;
 }
 
+static uint32_t count_live(const struct wf_topo *topo)
+{
+	uint32_t host = topo->nr_hosts, count = 0;
+
+	while (host--)
+		count += wf_node_is_live(topo, host);
+	return count;
+}
+
 int wf_bcast_build(struct wf_bcast **bcast, const struct wf_routing *routing,
 		   const struct wf_bcast_request *request, struct wf_error *err)
 {
@@ -67,10 +76,8 @@ int wf_bcast_build(struct wf_bcast **bcast, const struct wf_routing *routing,
 		.topo = topo,
 		.quick = request->quick,
 		.steps_to_beat = WF_NONE,
-		.nr_live = 1,
 	};
 	struct wf_bcast *best;
-	uint32_t host;
 	int ret;
 
 	if (!wf_topo_is_grid(topo))
@@ -83,9 +90,7 @@ int wf_bcast_build(struct wf_bcast **bcast, const struct wf_routing *routing,
 			       "the root %s is down; choose a live host",
 			       wf_node_name(topo, request->root).s);
 	plan.grid = wf_grid_of(topo);
-	for (host = 0; host < topo->nr_hosts; host++)
-		plan.nr_live += host != request->root &&
-				wf_node_is_live(topo, host);
+	plan.nr_live = count_live(topo);
 
 	best = malloc(wf_plan_bytes(&plan));
 	plan.bcast = calloc(1, wf_plan_bytes(&plan));

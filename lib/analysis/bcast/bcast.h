@@ -50,6 +50,17 @@ int wf_bcast_build(struct wf_bcast **bcast, const struct wf_routing *routing,
 		   const struct wf_bcast_request *request,
 		   struct wf_error *err);
 
+/* The index after the last send of the step that send @i is in. */
+static inline uint32_t wf_bcast_step_end(const struct wf_bcast *bcast,
+					 uint32_t i)
+{
+	uint32_t step = bcast->sends[i].step;
+
+	while (i < bcast->nr_sends && bcast->sends[i].step == step)
+		i++;
+	return i;
+}
+
 /* Fails with -EPROTO and the first rule that the schedule breaks. */
 int wf_bcast_check(const struct wf_bcast *bcast,
 		   const struct wf_routing *routing, struct wf_error *err);
