@@ -31,11 +31,10 @@ static inline bool route_ahead(struct wf_engine *e, struct wf_packet *packet,
 	    hops[0].port == WF_PORT_TURN || e->has_escape)
 		return false;
 	port_id = from->peer_first_port + hops[0].port;
-	if (e->outputs[port_id].dead)
-		return false;
+	__builtin_prefetch(&e->outputs[port_id]);
+	packet->asked_state = packet->state;
 	packet->state = hops[0].state;
-	packet->vc_mask = wf_allowed_vcs(e, packet, port_id, packet->state);
-	wf_expect(e, packet, port_id, packet->head_ps + e->head_delay_ps);
+	packet->port = port_id;
 	return true;
 }
 
@@ -50,10 +49,8 @@ static inline void head_coming(struct wf_engine *e, uint32_t id,
 	packet->head_ps = time_ps;
 	packet->channel = id;
 	packet->switches++;
-	if (!route_ahead(e, packet, from)) {
+	if (!route_ahead(e, packet, from))
 		packet->port = WF_NONE;
-		e->undecided[from->peer_node]++;
-	}
 	if (in->front) {
 		wf_packet(e, in->back)->next = in->packet;
 	} else {
@@ -109,6 +106,27 @@ static void head_granted(struct wf_engine *e, uint32_t id)
 			    e->channels[id].ready_ps + port->link->flight_ps);
 }
 
+static inline void announce(struct wf_engine *e, uint32_t id)
+{
+	const struct wf_output *from = &e->outputs[id >> e->vc_shift];
+	struct wf_packet *packet = wf_packet(e, e->channels[id].packet);
+
+	if (wf_link_to_host(from->link))
+		return;
+	if (unlikely(packet->port != WF_NONE &&
+		     e->outputs[packet->port].dead)) {
+		packet->state = packet->asked_state;
+		packet->port = WF_NONE;
+	}
+	if (packet->port == WF_NONE) {
+		e->undecided[from->peer_node]++;
+		return;
+	}
+	packet->vc_mask =
+		wf_allowed_vcs(e, packet, packet->port, packet->state);
+	wf_expect(e, packet, packet->port, packet->head_ps + e->head_delay_ps);
+}
+
 static void tail_granted(struct wf_engine *e, uint32_t id)
 {
 	uint32_t port_id = id >> e->vc_shift;
@@ -145,7 +163,11 @@ void wf_heads_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 	size_t i;
 
 	for (i = 0; i < nr; i++)
+		__builtin_prefetch(wf_packet(e, e->channels[ids[i]].packet));
+	for (i = 0; i < nr; i++)
 		head_granted(e, ids[i]);
+	for (i = 0; i < nr; i++)
+		announce(e, ids[i]);
 }
 
 /* Likewise a tail, which has left by their port's free_ps. */
@@ -153,6 +175,12 @@ void wf_tails_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 {
 	size_t i;
 
+	for (i = 0; i < nr; i++) {
+		const struct wf_channel *out = &e->channels[ids[i]];
+
+		__builtin_prefetch(wf_packet(e, out->packet));
+		__builtin_prefetch(&e->channels[min(out->holder, e->nothing)]);
+	}
 	for (i = 0; i < nr; i++)
 		tail_granted(e, ids[i]);
 }
@@ -170,7 +198,7 @@ inline void wf_offer(struct wf_engine *e, uint32_t id, uint32_t packet_id,
 	out->whole = wf_moves_whole(e, packet);
 	out->ready_ps = time_ps;
 	if (e->lockstep)
-		wf_lockstep_open(e, id, time_ps);
+		wf_lockstep_open(e, id, feed, time_ps);
 	else
 		wf_open_channel(e, id, feed);
 }
@@ -282,8 +310,26 @@ static inline void serve_head(struct wf_engine *e, uint32_t packet_id)
 void wf_serve_heads(struct wf_engine *e, const struct wf_event *event,
 		    const struct wf_event *end)
 {
-	for (; event < end; event++)
-		serve_head(e, event->id);
+	while (event < end) {
+		const struct wf_event *stop = min(event + 32, end), *ahead;
+
+		for (ahead = event; ahead < stop; ahead++)
+			__builtin_prefetch(wf_packet(e, ahead->id));
+		for (ahead = event; ahead < stop; ahead++) {
+			const struct wf_packet *packet =
+				wf_packet(e, ahead->id);
+			uint32_t port_id = min(packet->port, e->bin);
+			uint32_t id = wf_channel_id(
+				e, port_id, __builtin_ctz(packet->vc_mask));
+
+			__builtin_prefetch(&e->outputs[port_id]);
+			__builtin_prefetch(&e->channels[packet->channel]);
+			__builtin_prefetch(&e->channels[id]);
+			__builtin_prefetch(&e->channels[id + 1]);
+		}
+		for (; event < stop; event++)
+			serve_head(e, event->id);
+	}
 }
 
 /* The first time at which a head can have a VC, and its claim to that VC. */

@@ -4,150 +4,269 @@
  *
  * In a fabric whose cables are all alike, and whose delays and messages all
  * fall on whole flit times, everything happens on a clock. Flits then need no
- * times, and a busy port can simply be looked at in every cycle, which costs
- * less than finding out when to wake it. Heads, tails and hosts are served by
- * the same code either way, and the times that come out are the same.
+ * times, and looking at every busy port in every cycle costs less than finding
+ * out when to wake it. Heads, tails and hosts are served by the same code
+ * either way, and the times that come out are the same.
  *
- * A port's counts are a byte per VC in one word, so a few operations find all
- * its ready VCs. A buffer's count of flits moves to the VC that it feeds for as
- * long as it feeds one. A host's VCs are never short of flits: the credit for
- * each flit that they send goes to their own count.
+ * Each count is a byte, so a few vector operations tell which of 64 channels
+ * are ready, and a few more on that word arbitrate all their ports at once. A
+ * buffer's count of flits moves to the channel that it feeds for as long as it
+ * feeds one.
+ *
+ * Every flit is listed as if it went between two switches. Where it does not,
+ * that raises a count that nobody reads (a host has no use for counts of
+ * flits), and a mark gets it onto the right list as well.
+ *
+ * The passes are many and plain, and read a few indices before they use them.
+ * A processor that guards against speculative store bypass, as most virtual
+ * ones do, holds each load back until it knows where all earlier stores go.
  */
 #include <stdlib.h>
+#include <string.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #include "engine/lockstep.h"
 
-#define MAX_VCS 8U
-#define MAX_COUNT 127U
-#define EACH_BYTE 0x0101010101010101ULL
-/* Ports are served in blocks, whose state stays in the nearest cache. */
-#define BLOCK_WORDS 32U
-#define BLOCK_PORTS (64 * BLOCK_WORDS)
+/* Channels are served in blocks, whose state stays in the nearer caches. */
+#define BLOCK_WORDS 128U
+#define BLOCK_CHANNELS (64 * BLOCK_WORDS)
+#define ENDS_AT_ONCE 64U
+/* Loops take this many items a time, so lists have as many to spare. */
+#define STRIDE 4U
 
-static inline uint64_t ready_vcs(const struct wf_step_port *port)
+#define unrolled _Pragma("GCC unroll 8")
+
+/* Which of 64 bytes are 0 in @a or in @b, once masked with @mask. */
+static inline uint64_t zero_bytes(const uint8_t *a, const uint8_t *b,
+				  uint8_t mask)
 {
-	return (port->flits + MAX_COUNT * EACH_BYTE) &
-	       (port->credits + MAX_COUNT * EACH_BYTE) & port->open;
+	uint64_t bits = 0;
+	unsigned int i;
+
+#ifdef __SSE2__
+	unrolled for (i = 0; i < 64; i += 16)
+	{
+		__m128i least = _mm_min_epu8(*(const __m128i *)&a[i],
+					     *(const __m128i *)&b[i]);
+
+		least &= _mm_set1_epi8((char)mask);
+		bits |= (uint64_t)_mm_movemask_epi8(
+				_mm_cmpeq_epi8(least, _mm_setzero_si128()))
+			<< i;
+	}
+#else
+	for (i = 0; i < 64; i++)
+		bits |= (uint64_t) !(min(a[i], b[i]) & mask) << i;
+#endif
+	return bits;
 }
 
-static struct wf_step_list *list_at(struct wf_lockstep *step, uint64_t cycle,
-				    unsigned int kind)
+/* A word as a row of fields, one for the VCs of each port. */
+struct fields {
+	uint64_t low, top; /* the lowest and the highest bit of each */
+	unsigned int top_shift;
+};
+
+/* All bits of each field that has any. */
+static inline uint64_t nonzero(struct fields f, uint64_t bits)
 {
-	return &step->lists[cycle & (step->nr_cycles - 1)][kind];
+	uint64_t tops = (((bits & ~f.top) + ~f.top) | bits) & f.top;
+
+	return (tops - (tops >> f.top_shift)) | tops;
+}
+
+/* Round-robin: of each port's @ready VCs, the first that is in @later, or else the first. */
+static inline uint64_t arbitrate(struct fields f, uint64_t ready,
+				 uint64_t *later)
+{
+	uint64_t ahead = ready & *later, served = nonzero(f, ready);
+	uint64_t turn = ahead | (ready & ~nonzero(f, ahead));
+	/* The top bits keep each borrow within its field. */
+	uint64_t up_to_first = (turn | f.top) ^ ((turn | f.top) - f.low);
+
+	*later = (*later | served) ^ (served & up_to_first);
+	return turn & up_to_first;
+}
+
+/* Channels to be served alike: those of @mask in each of some words. */
+struct span {
+	uint32_t word, end;
+	uint64_t mask;
+	enum wf_step_effect effect; /* of their flits, unless they go to a host */
+};
+
+/* Sets a bit in @grants for each channel of @span that sends. */
+static void find_grants(const struct wf_engine *e, struct span span,
+			uint64_t *grants)
+{
+	const struct wf_lockstep *step = e->lockstep;
+	const uint8_t *credits = step->credits;
+	const uint8_t *flits = span.effect == WF_STEP_INJECTED ? credits :
+								 step->flits;
+	struct wf_step_word *words = step->words;
+	unsigned int width = BIT(e->vc_shift);
+	uint64_t low = UINT64_MAX / ((1ULL << width) - 1);
+	struct fields fields = { low, low << (width - 1), width - 1 };
+	size_t word;
+
+	for (word = span.word; word < span.end; word++) {
+		uint64_t ready = words[word].open & span.mask;
+
+		if (ready) {
+			ready &= ~zero_bytes(&flits[64 * word],
+					     &credits[64 * word], UINT8_MAX);
+			ready = arbitrate(fields, ready, &words[word].later);
+		}
+		*grants++ = ready;
+	}
+}
+
+/* Most words have a few bits, and a loop over just those would be mispredicted. */
+static size_t list_grants(struct span span, const uint64_t *grants,
+			  uint32_t *ids)
+{
+	uint32_t first, i;
+	size_t nr = 0;
+
+	for (first = 64 * span.word; first < 64 * span.end; first += 64) {
+		uint64_t bits = *grants++;
+
+		do {
+			uint32_t *next = &ids[nr];
+
+			unrolled for (i = 0; i < STRIDE; i++)
+			{
+				next[i] = first +
+					  __builtin_ctzll(bits | 1ULL << 63);
+				nr += bits != 0;
+				bits &= bits - 1;
+			}
+		} while (bits);
+	}
+	return nr;
+}
+
+static inline void send_flit(uint8_t *flits, uint8_t *credits,
+			     struct wf_step_lane *lanes, size_t id,
+			     uint32_t *credit_to, uint8_t *marks)
+{
+	*credit_to = lanes[id].credit_to;
+	*marks = lanes[id].marks + WF_STEP_AT_END * !--lanes[id].countdown;
+	flits[id]--;
+	credits[id]--;
+}
+
+static void send_flits(const struct wf_lockstep *step, const uint32_t *ids,
+		       size_t nr, uint32_t *credit_to, uint8_t *marks)
+{
+	uint8_t *flits = step->flits, *credits = step->credits;
+	struct wf_step_lane *lanes = step->lanes;
+	uint32_t next[STRIDE];
+	size_t i, j;
+
+	for (i = 0; i + STRIDE <= nr; i += STRIDE) {
+		unrolled for (j = 0; j < STRIDE; j++) next[j] = ids[i + j];
+		unrolled for (j = 0; j < STRIDE; j++)
+			send_flit(flits, credits, lanes, next[j],
+				  &credit_to[i + j], &marks[i + j]);
+	}
+	for (; i < nr; i++)
+		send_flit(flits, credits, lanes, ids[i], &credit_to[i],
+			  &marks[i]);
+	memset(&marks[nr], 0, 64);
+}
+
+/* Adds to @list, with @offset, those of @items that have @mark. */
+static inline void pick(struct wf_step_list *list, const uint32_t *items,
+			const uint8_t *marks, size_t nr, uint8_t mark,
+			uint32_t offset)
+{
+	size_t n = list->nr, i;
+	uint64_t bits;
+
+	for (i = 0; i < nr; i += 64)
+		for (bits = ~zero_bytes(&marks[i], &marks[i], mark); bits;
+		     bits &= bits - 1)
+			list->items[n++] =
+				items[i + __builtin_ctzll(bits)] + offset;
+	list->nr = n;
+}
+
+/* Raises the counts that @list names, through @map if @mapped. */
+static inline void raise_counts(uint8_t *counts, bool mapped,
+				const uint32_t *map, struct wf_step_list *list)
+{
+	const uint32_t *items = list->items;
+	size_t nr = list->nr, i, j;
+	uint32_t next[2 * STRIDE];
+
+	for (i = 0; i + 2 * STRIDE <= nr; i += 2 * STRIDE) {
+		unrolled for (j = 0; j < 2 * STRIDE; j++)
+			next[j] = mapped ? map[items[i + j]] : items[i + j];
+		unrolled for (j = 0; j < 2 * STRIDE; j++) counts[next[j]]++;
+	}
+	for (; i < nr; i++)
+		counts[mapped ? map[items[i]] : items[i]]++;
+	list->nr = 0;
 }
 
 static void take_effect(struct wf_lockstep *step, uint64_t cycle)
 {
-	struct wf_step_list *list = list_at(step, cycle, WF_STEP_FLITS);
-	const uint32_t *flits_to = step->flits_to, *item, *end = list->end;
-	uint8_t *counts = wf_step_count(step, 0);
-	unsigned int kind;
+	struct wf_step_list *lists = step->lists[cycle & (step->nr_cycles - 1)];
+	unsigned int effect;
 
-#pragma GCC unroll 4
-	for (item = list->start; item < end; item++)
-		counts[flits_to[*item]]++;
-	list->end = list->start;
-	for (kind = WF_STEP_CREDITS; kind < WF_STEP_LISTS; kind++) {
-		list = list_at(step, cycle, kind);
-		end = list->end;
-#pragma GCC unroll 4
-		for (item = list->start; item < end; item++)
-			counts[*item / 2]++;
-		list->end = list->start;
-	}
+	for (effect = 0; effect < WF_STEP_EJECTED; effect++)
+		raise_counts(step->flits, true, step->flits_to, &lists[effect]);
+	for (; effect < WF_STEP_EFFECTS; effect++)
+		raise_counts(step->flits, false, NULL, &lists[effect]);
 }
 
-static size_t find_ready(const struct wf_step_port *ports, const uint64_t *busy,
-			 uint32_t word, uint32_t end, uint32_t *ready)
+/* The list that will take effect as long after @cycle as its delay says. */
+static struct wf_step_list *list_for(struct wf_lockstep *step, uint64_t cycle,
+				     enum wf_step_effect effect)
 {
-	size_t n = 0;
-
-	for (; word < end; word++) {
-		uint64_t bits;
-
-		for (bits = busy[word]; bits; bits &= bits - 1) {
-			uint32_t id = 64 * word + __builtin_ctzll(bits);
-
-			ready[n] = id;
-			n += ready_vcs(&ports[id]) != 0;
-		}
-	}
-	return n;
+	cycle += step->delays[effect];
+	return &step->lists[cycle & (step->nr_cycles - 1)][effect];
 }
 
-/* Sends a flit from each of @nr ports, and lists the channels in @sent. */
-static void grant(struct wf_step_port *ports, unsigned int vc_shift,
-		  const uint32_t *ready, size_t nr, uint32_t *sent)
+/* A host has offered its packet on all VCs, and now keeps to channel @id. */
+static void keep_to(const struct wf_engine *e, uint32_t id)
 {
-	size_t i;
+	uint32_t first = id - wf_channel_vc(e, id);
 
-	for (i = 0; i < nr; i++) {
-		struct wf_step_port *port = &ports[ready[i]];
-		uint64_t vcs = ready_vcs(port), later = vcs & port->later;
-		uint64_t turn = later ?: vcs, bit = turn & -turn;
-
-		port->flits -= bit >> 7;
-		port->credits -= bit >> 7;
-		port->later = -2 * bit;
-		sent[i] = (ready[i] << vc_shift) + __builtin_ctzll(turn) / 8U;
-	}
+	e->lockstep->words[id / 64].open &=
+		~((uint64_t)e->all_vcs << first % 64) | 1ULL << id % 64;
 }
 
-/* Returns how many of the flits are heads or tails, with those in @ends. */
-static size_t send_credits(struct wf_lockstep *step, uint64_t cycle,
-			   const uint32_t *sent, size_t nr, uint32_t *ends)
+static void close_channel(struct wf_engine *e, uint32_t id)
 {
-	struct wf_step_list *switches =
-		list_at(step, cycle + step->credit_cycles, WF_STEP_CREDITS);
-	struct wf_step_list *hosts = list_at(
-		step, cycle + step->host_credit_cycles, WF_STEP_HOST_CREDITS);
-	uint32_t *to_switches = switches->end, *to_hosts = hosts->end;
-	struct wf_step_lane *lanes = step->lanes;
-	size_t nr_hosts = 0, nr_ends = 0, i;
-
-	for (i = 0; i < nr; i++) {
-		uint32_t id = sent[i], credit_to = lanes[id].credit_to;
-		bool is_end = !--lanes[id].countdown;
-
-		to_switches[i - nr_hosts] = credit_to;
-		to_hosts[nr_hosts] = credit_to;
-		nr_hosts += credit_to & 1;
-		ends[nr_ends] = id;
-		nr_ends += is_end;
-	}
-	switches->end += nr - nr_hosts;
-	hosts->end += nr_hosts;
-	return nr_ends;
-}
-
-static void close_channel(struct wf_engine *e, unsigned int class, uint32_t id)
-{
+	struct wf_channel *out = &e->channels[id];
 	struct wf_lockstep *step = e->lockstep;
-	const struct wf_channel *out = &e->channels[id];
-	uint32_t port_id = id >> e->vc_shift;
-	struct wf_step_port *port = &step->ports[port_id];
 
-	port->open &= ~wf_step_vc_bit(e, id);
-	step->busy[class][port_id / 64] ^= (uint64_t)!port->open
-					   << port_id % 64;
-	e->outputs[port_id].flits += out->left;
-	if (class != WF_STEP_INJECT) {
-		uint32_t spare = step->spare_offset + out->holder;
-
-		step->flits_to[out->holder] = spare;
-		*wf_step_count(step, spare) =
-			*wf_step_count(step, wf_step_flits_offset(e, id));
+	step->words[id / 64].open &= ~(1ULL << id % 64);
+	e->outputs[id >> e->vc_shift].flits += out->left;
+	out->left = 0;
+	if (id >= e->nr_host_channels) {
+		step->flits_to[out->holder] =
+			2 * step->nr_channels + out->holder;
+		step->spare[out->holder] = step->flits[id];
 	}
 }
 
 /* A channel's @left stays at the packet's length until its tail has gone. */
-static void serve_ends(struct wf_engine *e, unsigned int class,
-		       uint64_t time_ps, const uint32_t *ends, size_t nr)
+static void serve_ends(struct wf_engine *e, uint64_t time_ps, uint32_t *ends,
+		       size_t nr)
 {
-	uint32_t heads[BLOCK_PORTS + 1], tails[BLOCK_PORTS + 1];
+	uint32_t *heads = ends, tails[ENDS_AT_ONCE];
 	struct wf_lockstep *step = e->lockstep;
 	size_t nr_heads = 0, nr_tails = 0, i;
 
+	for (i = 0; i < nr; i++) {
+		__builtin_prefetch(&e->channels[ends[i]]);
+		__builtin_prefetch(&e->outputs[ends[i] >> e->vc_shift]);
+	}
 	for (i = 0; i < nr; i++) {
 		uint32_t id = ends[i];
 		struct wf_channel *out = &e->channels[id];
@@ -162,58 +281,83 @@ static void serve_ends(struct wf_engine *e, unsigned int class,
 		e->outputs[id >> e->vc_shift].free_ps =
 			time_ps + step->cycle_ps;
 	}
-	/* A host has offered its packet on all VCs, and now keeps to one. */
-	for (i = 0; class == WF_STEP_INJECT && i < nr_heads; i++)
-		step->ports[heads[i] >> e->vc_shift].open =
-			wf_step_vc_bit(e, heads[i]);
-	for (i = 0; i < nr_tails; i++) {
-		close_channel(e, class, tails[i]);
-		e->channels[tails[i]].left = 0;
-	}
+	for (i = 0; i < nr_heads && heads[i] < e->nr_host_channels; i++)
+		keep_to(e, heads[i]);
 	wf_heads_granted(e, heads, nr_heads);
+	for (i = 0; i < nr_tails; i++)
+		close_channel(e, tails[i]);
 	wf_tails_granted(e, tails, nr_tails);
 }
 
-static size_t serve_class(struct wf_engine *e, unsigned int class,
-			  uint64_t cycle)
+/* Returns whether any flit moved. */
+static bool serve_block(struct wf_engine *e, uint64_t cycle, struct span block)
 {
 	struct wf_lockstep *step = e->lockstep;
-	struct wf_step_list *flits = list_at(
-		step, cycle + step->effect_cycles[class], WF_STEP_FLITS);
-	const uint32_t *first = flits->end;
-	uint32_t ids[BLOCK_PORTS + 1], word;
+	struct wf_step_list *flits = list_for(step, cycle, block.effect);
+	struct wf_step_list *credits = list_for(step, cycle, WF_STEP_CREDITS);
+	uint32_t *ids = &flits->items[flits->nr], end_ids[BLOCK_CHANNELS];
+	uint32_t *credit_to = &credits->items[credits->nr];
+	_Alignas(16) uint8_t marks[BLOCK_CHANNELS + 64];
+	struct wf_step_list ends = { end_ids, 0 };
+	uint64_t grants[BLOCK_WORDS];
+	size_t nr, i;
 
-	for (word = 0; word < step->nr_words[class]; word += BLOCK_WORDS) {
-		uint32_t end = min(word + BLOCK_WORDS, step->nr_words[class]);
-		size_t nr = find_ready(step->ports, step->busy[class], word,
-				       end, ids);
-		size_t nr_ends;
-
-		if (!nr)
-			continue;
-		grant(step->ports, e->vc_shift, ids, nr, flits->end);
-		nr_ends = send_credits(step, cycle, flits->end, nr, ids);
-		flits->end += nr;
-		serve_ends(e, class, cycle * step->cycle_ps, ids, nr_ends);
+	find_grants(e, block, grants);
+	nr = list_grants(block, grants, ids);
+	if (!nr)
+		return false;
+	send_flits(step, ids, nr, credit_to, marks);
+	flits->nr += nr;
+	if (block.effect == WF_STEP_FORWARDED) {
+		credits->nr += nr;
+		pick(list_for(step, cycle, WF_STEP_HOST_CREDITS), credit_to,
+		     marks, nr, WF_STEP_FROM_HOST, step->nr_channels);
+		pick(list_for(step, cycle, WF_STEP_EJECTED), ids, marks, nr,
+		     WF_STEP_TO_HOST, step->nr_channels);
 	}
-	return flits->end - first;
+	pick(&ends, ids, marks, nr, WF_STEP_AT_END, 0);
+	for (i = 0; i < ends.nr; i += ENDS_AT_ONCE)
+		serve_ends(e, cycle * step->cycle_ps, &end_ids[i],
+			   min(ends.nr - i, (size_t)ENDS_AT_ONCE));
+	return true;
+}
+
+static bool serve_span(struct wf_engine *e, uint64_t cycle, struct span span)
+{
+	uint32_t end = span.end;
+	bool moved = false;
+
+	for (; span.word < end; span.word = span.end) {
+		span.end = min(span.word + BLOCK_WORDS, end);
+		moved |= serve_block(e, cycle, span);
+	}
+	return moved;
 }
 
 void wf_lockstep_cycle(struct wf_engine *e, const struct wf_event *event,
 		       const struct wf_event *end)
 {
 	struct wf_lockstep *step = e->lockstep;
+	/* The word in which the hosts' channels end and the switches' begin. */
+	uint32_t mixed = e->nr_host_channels / 64, i;
+	uint64_t of_hosts = (1ULL << e->nr_host_channels % 64) - 1;
+	const struct span spans[] = {
+		{ 0, mixed, UINT64_MAX, WF_STEP_INJECTED },
+		{ mixed, mixed + !!of_hosts, of_hosts, WF_STEP_INJECTED },
+		{ mixed, mixed + !!of_hosts, ~of_hosts, WF_STEP_FORWARDED },
+		{ mixed + !!of_hosts, step->nr_channels / 64, UINT64_MAX,
+		  WF_STEP_FORWARDED },
+	};
 	uint64_t time_ps = wf_event_ps(&e->cal, event);
 	uint64_t cycle = time_ps / step->cycle_ps;
-	unsigned int class;
-	size_t sent = 0;
+	bool moved = false;
 
 	take_effect(step, cycle);
-	for (class = 0; class < WF_STEP_CLASSES; class ++)
-		sent += serve_class(e, class, cycle);
+	for (i = 0; i < ARRAY_SIZE(spans); i++)
+		moved |= serve_span(e, cycle, spans[i]);
 
 	/* With nothing on its way, only a newly opened channel can move. */
-	step->quiet_cycles = sent ? 0 : step->quiet_cycles + 1;
+	step->quiet_cycles = moved ? 0 : step->quiet_cycles + 1;
 	step->running = step->quiet_cycles < step->nr_cycles;
 	if (step->running)
 		wf_post(&e->cal, WF_EV_CYCLE, time_ps + step->cycle_ps, 0);
@@ -222,13 +366,13 @@ void wf_lockstep_cycle(struct wf_engine *e, const struct wf_event *event,
 uint64_t wf_lockstep_uncounted_flits(const struct wf_engine *e,
 				     uint32_t port_id)
 {
-	uint64_t open = e->lockstep->ports[port_id].open, flits = 0;
+	uint64_t flits = 0;
+	unsigned int vc;
 
-	for (; open; open &= open - 1) {
-		uint32_t id =
-			wf_channel_id(e, port_id, __builtin_ctzll(open) / 8);
+	for (vc = 0; vc < e->params->vcs; vc++) {
+		uint32_t id = wf_channel_id(e, port_id, vc);
 
-		if (!e->channels[id].fresh)
+		if (e->channels[id].left && !e->channels[id].fresh)
 			flits += e->channels[id].left -
 				 e->lockstep->lanes[id].countdown;
 	}
@@ -248,65 +392,53 @@ static uint32_t to_cycles(struct wf_lockstep *step, uint64_t time_ps)
 
 static bool find_clock(const struct wf_engine *e, struct wf_lockstep *step)
 {
-	const struct wf_link *links[WF_STEP_CLASSES] = { NULL };
-	uint32_t i;
+	uint32_t *delays = step->delays, i;
 
 	step->cycle_ps = e->links[0].flit_ps;
 	step->nr_cycles = 1;
 	for (i = 1; i < e->nr_links; i++) {
 		const struct wf_link *link = &e->links[i];
-		unsigned int class = wf_step_class(link);
+		unsigned int effect = WF_STEP_FORWARDED - link->from_host +
+				      wf_link_to_host(link);
 
-		if (links[class] || link->flit_ps != step->cycle_ps ||
+		if (delays[effect] || link->flit_ps != step->cycle_ps ||
 		    (link->from_host && wf_link_to_host(link)))
 			return false;
-		links[class] = link;
-		step->effect_cycles[class] = to_cycles(step, link->effect_ps);
-		to_cycles(step, link->flight_ps);
-		if (class == WF_STEP_INJECT)
-			step->host_credit_cycles =
+		delays[effect] = to_cycles(step, link->effect_ps);
+		if (effect != WF_STEP_EJECTED)
+			delays[WF_STEP_CREDITS + link->from_host] =
 				to_cycles(step, link->credit_ps);
-		else if (class == WF_STEP_FORWARD)
-			step->credit_cycles = to_cycles(step, link->credit_ps);
+		to_cycles(step, link->flight_ps);
 	}
 	to_cycles(step, e->params->route_ps);
 	to_cycles(step, e->params->vc_alloc_ps);
-	return step->nr_cycles && links[WF_STEP_EJECT];
+	return step->nr_cycles && delays[WF_STEP_EJECTED];
 }
 
 static bool allocate_counts(const struct wf_engine *e, struct wf_lockstep *step)
 {
-	size_t nr_ports = e->bin + 1, room = nr_ports + 1;
-	unsigned int i, kind;
+	size_t nr = DIV_ROUND_UP(e->nothing, 64) * 64,
+	       room = e->bin + 1 + STRIDE;
+	uint32_t *memory;
+	unsigned int i, effect;
 
-	step->spare_offset = nr_ports * sizeof(*step->ports);
-	step->ports = wf_alloc_lines(step->spare_offset + e->nothing, 1);
-	step->lanes = wf_alloc_lines(e->nothing, sizeof(*step->lanes));
-	step->flits_to = wf_alloc_lines(e->nothing, sizeof(*step->flits_to));
-	step->list_memory = calloc(step->nr_cycles * WF_STEP_LISTS * room,
-				   sizeof(uint32_t));
-	if (!step->ports || !step->lanes || !step->flits_to ||
-	    !step->list_memory)
+	step->nr_channels = nr;
+	step->flits = wf_alloc_lines(nr, 3);
+	step->words = wf_alloc_lines(nr / 64, sizeof(*step->words));
+	step->lanes = wf_alloc_lines(nr, sizeof(*step->lanes));
+	step->flits_to = wf_alloc_lines(nr, sizeof(*step->flits_to));
+	/* Only the start of each list is ever touched. */
+	step->list_memory = memory = calloc(
+		room * step->nr_cycles * WF_STEP_EFFECTS, sizeof(*memory));
+	if (!step->flits || !step->words || !step->lanes || !step->flits_to ||
+	    !memory)
 		return false;
-	for (i = 0; i < WF_STEP_CLASSES; i++) {
-		step->nr_words[i] = DIV_ROUND_UP(i == WF_STEP_INJECT ?
-							 e->nr_host_channels >>
-								 e->vc_shift :
-							 nr_ports,
-						 64);
-		step->busy[i] = calloc(step->nr_words[i] + 1, sizeof(uint64_t));
-		if (!step->busy[i])
-			return false;
-	}
-	for (i = 0; i < step->nr_cycles; i++) {
-		for (kind = 0; kind < WF_STEP_LISTS; kind++) {
-			struct wf_step_list *list = &step->lists[i][kind];
-
-			list->start = step->list_memory +
-				      (i * WF_STEP_LISTS + kind) * room;
-			list->end = list->start;
-		}
-	}
+	step->credits = step->flits + nr;
+	step->spare = step->credits + nr;
+	for (i = 0; i < step->nr_cycles; i++)
+		for (effect = 0; effect < WF_STEP_EFFECTS;
+		     effect++, memory += room)
+			step->lists[i][effect].items = memory;
 	return true;
 }
 
@@ -314,19 +446,11 @@ static void fill_counts(const struct wf_engine *e, struct wf_lockstep *step)
 {
 	uint32_t id;
 
+	memset(step->credits, (int)e->params->buffer_flits, e->nothing);
 	for (id = 0; id < e->nothing; id++) {
-		const struct wf_link *link = e->outputs[id >> e->vc_shift].link;
-		uint32_t flits = wf_step_flits_offset(e, id);
-		uint32_t credits = wf_step_credits_offset(e, id);
-
-		*wf_step_count(step, credits) = e->params->buffer_flits;
-		step->flits_to[id] = wf_link_to_host(link) ?
-					     credits :
-					     step->spare_offset + id;
-		if (link->from_host) {
-			*wf_step_count(step, flits) = MAX_COUNT;
-			step->lanes[id].credit_to = 2 * flits + 1;
-		}
+		step->flits_to[id] = 2 * step->nr_channels + id;
+		if (wf_link_to_host(e->outputs[id >> e->vc_shift].link))
+			step->lanes[id].marks = WF_STEP_TO_HOST;
 	}
 }
 
@@ -336,8 +460,7 @@ int wf_lockstep_new(struct wf_engine *e, struct wf_error *err)
 
 	if (!(e->ops.flags & WF_ENGINE_CLOCKED) || e->cut_through ||
 	    e->count_stalls || wf_has_private_vcs(e) ||
-	    e->params->vcs > MAX_VCS || e->params->buffer_flits > MAX_COUNT ||
-	    e->bin >= BIT(31) / (sizeof(struct wf_step_port) + MAX_VCS))
+	    e->params->buffer_flits > UINT8_MAX || e->nothing > UINT32_MAX / 4)
 		return 0;
 	step = calloc(1, sizeof(*step));
 	if (!step)
@@ -355,15 +478,12 @@ int wf_lockstep_new(struct wf_engine *e, struct wf_error *err)
 
 void wf_lockstep_del(struct wf_lockstep *step)
 {
-	unsigned int i;
-
 	if (!step)
 		return;
-	for (i = 0; i < WF_STEP_CLASSES; i++)
-		free(step->busy[i]);
 	free(step->list_memory);
 	free(step->flits_to);
 	free(step->lanes);
-	free(step->ports);
+	free(step->words);
+	free(step->flits);
 	free(step);
 }

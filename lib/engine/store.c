@@ -1,19 +1,27 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/util.h"
 #include "engine/store.h"
 
+#define HUGE_PAGE (2U << 20)
 #define FIRST_ROOM 64U
 #define MAX_ROOM BIT(31)
 
 void *wf_alloc_lines(size_t count, size_t item_bytes)
 {
 	size_t bytes = (count * item_bytes / WF_CACHE_LINE + 1) * WF_CACHE_LINE;
-	void *lines = aligned_alloc(WF_CACHE_LINE, bytes);
+	size_t unit = bytes < HUGE_PAGE ? WF_CACHE_LINE : HUGE_PAGE;
+	void *lines = aligned_alloc(unit, DIV_ROUND_UP(bytes, unit) * unit);
 
-	return lines ? memset(lines, 0, bytes) : NULL;
+	if (!lines)
+		return NULL;
+	/* A large fabric is read all over, and would miss the TLB at each step. */
+	if (unit == HUGE_PAGE)
+		madvise(lines, bytes, MADV_HUGEPAGE);
+	return memset(lines, 0, bytes);
 }
 
 bool wf_pool_grow(struct wf_pool *pool, size_t item_bytes)
