@@ -32,11 +32,6 @@ void wf_calendar_reset(struct wf_calendar *cal, unsigned int shift,
 	wf_calendar_seek(cal, time_ps);
 }
 
-static bool on_wheel(const struct wf_calendar *cal, uint64_t time_ps)
-{
-	return (time_ps - cal->tick_ps) >> cal->shift < WF_WHEEL_TICKS;
-}
-
 static void push_far(struct wf_calendar *cal, struct wf_far_event event)
 {
 	size_t i;
@@ -75,33 +70,45 @@ static struct wf_far_event pop_far(struct wf_calendar *cal)
 	return first;
 }
 
-void wf_calendar_post_slowly(struct wf_calendar *cal, enum wf_event_kind kind,
-			     uint64_t time_ps, uint32_t id, uint16_t count)
+static inline void start_chunk(struct wf_calendar *cal, struct wf_event **list,
+			       struct wf_chunk *chunk, struct wf_event event)
 {
-	uint32_t index = wf_slot_index(cal, time_ps);
-	struct wf_event **end = &cal->slots[index].ends[kind];
+	size_t index =
+		((char *)list - (char *)cal->slots) / sizeof(*cal->slots);
 
-	if (!on_wheel(cal, time_ps)) {
-		push_far(cal,
-			 (struct wf_far_event){ time_ps, id, count, kind });
+	chunk->previous_end = *list;
+	chunk->events[0] = event;
+	*list = &chunk->events[1];
+	cal->used[index / 64] |= 1ULL << index % 64;
+}
+
+static __attribute__((noinline)) void post_anyhow(struct wf_calendar *cal,
+						  struct wf_event **list,
+						  uint64_t time_ps,
+						  struct wf_event event)
+{
+	struct wf_chunk *chunk;
+
+	if (time_ps >= cal->far_ps) {
+		push_far(cal, (struct wf_far_event){ time_ps, list, event });
 		return;
 	}
-	if (!((uintptr_t)*end % WF_CHUNK_BYTES)) {
-		struct wf_chunk *chunk =
-			cal->free_end ?
-				wf_chunk_of(wf_chunk_pop(&cal->free_end)) :
-				aligned_alloc(WF_CHUNK_BYTES, WF_CHUNK_BYTES);
+	chunk = aligned_alloc(WF_CHUNK_BYTES, WF_CHUNK_BYTES);
+	if (chunk)
+		start_chunk(cal, list, chunk, event);
+	else
+		cal->failed = true;
+}
 
-		if (!chunk) {
-			cal->failed = true;
-			return;
-		}
-		chunk->previous_end = *end;
-		*end = chunk->events;
-		cal->used[index / 64] |= 1ULL << index % 64;
-	}
-	*(*end)++ = (struct wf_event){ id, count,
-				       time_ps & (wf_tick_length_ps(cal) - 1) };
+/* In light traffic most events start a chunk, so this has to be quick too. */
+void wf_calendar_post_slowly(struct wf_calendar *cal, struct wf_event **list,
+			     uint64_t time_ps, struct wf_event event)
+{
+	if (time_ps >= cal->far_ps || !cal->free_end)
+		post_anyhow(cal, list, time_ps, event);
+	else
+		start_chunk(cal, list,
+			    wf_chunk_of(wf_chunk_pop(&cal->free_end)), event);
 }
 
 uint64_t wf_calendar_next_ps(const struct wf_calendar *cal)
@@ -122,13 +129,15 @@ uint64_t wf_calendar_next_ps(const struct wf_calendar *cal)
 	return UINT64_MAX;
 }
 
-void wf_calendar_seek(struct wf_calendar *cal, uint64_t time_ps)
+void wf_calendar_bring_near(struct wf_calendar *cal)
 {
-	cal->tick_ps = time_ps & -wf_tick_length_ps(cal);
-	while (cal->nr_far && on_wheel(cal, cal->far[0].time_ps)) {
-		struct wf_far_event event = pop_far(cal);
+	while (cal->nr_far && cal->far[0].time_ps < cal->far_ps) {
+		struct wf_far_event far = pop_far(cal);
 
-		wf_calendar_post_slowly(cal, event.kind, event.time_ps,
-					event.id, event.count);
+		if ((uintptr_t)*far.list % WF_CHUNK_BYTES)
+			*(*far.list)++ = far.event;
+		else
+			wf_calendar_post_slowly(cal, far.list, far.time_ps,
+						far.event);
 	}
 }

@@ -34,7 +34,7 @@ enum wf_event_kind {
 struct wf_event {
 	uint32_t id;
 	uint16_t count;
-	uint16_t offset_ps; /* from the start of its tick */
+	uint16_t low_ps; /* of its time; its tick gives the other bits */
 };
 
 /* Aligned to its size, so a pointer's low bits tell when it is full. */
@@ -49,15 +49,15 @@ struct wf_slot {
 
 struct wf_far_event {
 	uint64_t time_ps;
-	uint32_t id;
-	uint16_t count;
-	uint16_t kind;
+	struct wf_event **list;
+	struct wf_event event;
 };
 
 struct wf_calendar {
 	struct wf_slot slots[WF_WHEEL_TICKS];
 	uint64_t used[WF_WHEEL_TICKS / 64];
 	uint64_t tick_ps; /* where the first tick not yet served begins */
+	uint64_t far_ps; /* where the wheel ends */
 	unsigned int shift; /* a tick lasts 1 << shift picoseconds */
 	bool failed; /* an event was dropped for want of memory */
 	struct wf_event *free_end;
@@ -74,11 +74,9 @@ void wf_calendar_uninit(struct wf_calendar *cal);
 /* Where the first tick with events begins, or UINT64_MAX. */
 uint64_t wf_calendar_next_ps(const struct wf_calendar *cal);
 
-/* Moves to the tick that holds @time_ps; no earlier one may have events. */
-void wf_calendar_seek(struct wf_calendar *cal, uint64_t time_ps);
-
-void wf_calendar_post_slowly(struct wf_calendar *cal, enum wf_event_kind kind,
-			     uint64_t time_ps, uint32_t id, uint16_t count);
+void wf_calendar_bring_near(struct wf_calendar *cal);
+void wf_calendar_post_slowly(struct wf_calendar *cal, struct wf_event **list,
+			     uint64_t time_ps, struct wf_event event);
 
 static inline uint64_t wf_tick_length_ps(const struct wf_calendar *cal)
 {
@@ -90,10 +88,19 @@ static inline uint64_t wf_tick_end_ps(const struct wf_calendar *cal)
 	return cal->tick_ps + wf_tick_length_ps(cal);
 }
 
+/* Moves to the tick that holds @time_ps; no earlier one may have events. */
+static inline void wf_calendar_seek(struct wf_calendar *cal, uint64_t time_ps)
+{
+	cal->tick_ps = time_ps & -wf_tick_length_ps(cal);
+	cal->far_ps = cal->tick_ps + WF_WHEEL_TICKS * wf_tick_length_ps(cal);
+	if (cal->nr_far && cal->far[0].time_ps < cal->far_ps)
+		wf_calendar_bring_near(cal);
+}
+
 static inline uint64_t wf_event_ps(const struct wf_calendar *cal,
 				   const struct wf_event *event)
 {
-	return cal->tick_ps + event->offset_ps;
+	return cal->tick_ps | event->low_ps;
 }
 
 static inline uint32_t wf_slot_index(const struct wf_calendar *cal,
@@ -112,16 +119,15 @@ static inline void wf_post_if(struct wf_calendar *cal, bool wanted,
 {
 	struct wf_event **end =
 		&cal->slots[wf_slot_index(cal, time_ps)].ends[kind];
+	struct wf_event event = { id, count, time_ps };
 
 	if (unlikely(!((uintptr_t)*end % WF_CHUNK_BYTES) ||
-		     (time_ps - cal->tick_ps) >> cal->shift >=
-			     WF_WHEEL_TICKS)) {
+		     time_ps >= cal->far_ps)) {
 		if (wanted)
-			wf_calendar_post_slowly(cal, kind, time_ps, id, count);
+			wf_calendar_post_slowly(cal, end, time_ps, event);
 		return;
 	}
-	**end = (struct wf_event){ id, count,
-				   time_ps & (wf_tick_length_ps(cal) - 1) };
+	**end = event;
 	*end += wanted;
 }
 

@@ -85,7 +85,7 @@ static int allocate_state(struct wf_engine *e, struct wf_error *err)
 	e->nr_host_channels = topo->first_port[topo->nr_hosts] << e->vc_shift;
 	e->nothing = nr_channels;
 	e->plenty = nr_channels + 1;
-	e->outputs = wf_alloc_lines(e->bin + 1, sizeof(*e->outputs));
+	e->outputs = wf_alloc_lines(e->bin + 3, sizeof(*e->outputs));
 	e->channels = wf_alloc_lines(e->plenty + 1, sizeof(*e->channels));
 	e->undecided = calloc(wf_nr_nodes(topo) + 1, sizeof(*e->undecided));
 	e->counters = calloc(e->bin + 1, sizeof(*e->counters));
@@ -192,14 +192,7 @@ uint64_t wf_engine_next_ps(const struct wf_engine *e)
 
 int wf_engine_advance(struct wf_engine *e, uint64_t until_ps)
 {
-	uint64_t end_ps;
-
-	while (!e->cal.failed && (end_ps = wf_engine_next_ps(e)) != WF_NEVER &&
-	       end_ps <= until_ps) {
-		wf_calendar_seek(&e->cal, end_ps - 1);
-		e->now_ps = end_ps;
-		wf_serve_tick(e);
-	}
+	wf_serve_ticks(e, until_ps);
 	if (e->cal.failed)
 		return -ENOMEM;
 	if (until_ps != WF_NEVER)

@@ -365,7 +365,7 @@ int wf_engine_reset(struct wf_engine *e, const struct wf_routing *routing,
 int wf_links_build(struct wf_engine *e, struct wf_error *err);
 
 /* switch.c */
-void wf_serve_tick(struct wf_engine *e);
+void wf_serve_ticks(struct wf_engine *e, uint64_t until_ps);
 void wf_open_channel(struct wf_engine *e, uint32_t id, uint32_t feed);
 
 /* allocate.c */

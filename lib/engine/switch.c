@@ -98,7 +98,7 @@ static void serve_flits(struct wf_engine *e, const struct wf_event *event,
 		struct wf_channel *in = &channels[event->id];
 		struct wf_channel *out = &channels[in->out];
 		bool was_empty = !in->flits;
-		uint64_t time_ps = (tick_ps + event->offset_ps) &
+		uint64_t time_ps = (tick_ps | event->low_ps) &
 				   -(uint64_t)was_empty;
 
 		in->flits += event->count;
@@ -124,7 +124,7 @@ static void serve_credits(struct wf_engine *e, const struct wf_event *event,
 
 	for (; event < end; event++) {
 		struct wf_channel *out = &channels[event->id];
-		uint64_t time_ps = tick_ps + event->offset_ps;
+		uint64_t time_ps = tick_ps | event->low_ps;
 		int32_t credits = out->credits + event->count;
 		bool relieved = (out->credits <= 0) & (credits > 0);
 
@@ -168,76 +168,154 @@ static void count_stalls(struct wf_engine *e, uint32_t id, uint64_t time_ps)
 	e->extras[id].offered_ps = e->outputs[id >> e->vc_shift].free_ps;
 }
 
+/* What a grant has sent. */
+struct run {
+	uint32_t channel;
+	uint32_t feed;
+	uint32_t flits; /* 0 for a whole packet, whose ends see to everything */
+};
+
+static inline unsigned int whose_turn(const struct wf_output *port,
+				      const struct wf_channel *vcs)
+{
+	uint32_t ready = port->ready;
+	unsigned int vc;
+
+	if (!(ready & (ready - 1)))
+		return __builtin_ctz(ready);
+	/* On an idle cable, turn counts only among the first to come. */
+	vc = wf_next_vc(ready, port->last_vc);
+	if (unlikely(vcs[vc].ready_ps > port->free_ps))
+		vc = wf_next_vc(wf_earliest_vcs(vcs, ready, port->free_ps),
+				port->last_vc);
+	return vc;
+}
+
+static inline struct run grant(struct wf_engine *e, uint32_t port_id)
+{
+	struct wf_output *port = &e->outputs[port_id];
+	uint32_t first = wf_channel_id(e, port_id, 0), flits, ready;
+	unsigned int vc = whose_turn(port, &e->channels[first]);
+	struct wf_channel *out = &e->channels[first + vc];
+	uint64_t time_ps = max(out->ready_ps, port->free_ps);
+	struct run run = { first + vc, out->feed, 0 };
+
+	ready = port->ready & port->link->shared_vcs & ~BIT(vc);
+	if (out->whole) {
+		flits = out->left;
+		out->credits--;
+	} else {
+		struct wf_channel *in = &e->channels[out->feed];
+		uint32_t most = min(in->flits, (uint32_t)out->credits);
+
+		most = min(most, (uint32_t)out->left);
+		flits = unopposed_flits(e, port, time_ps);
+		ready |= (uint32_t)(flits < most) << vc;
+		run.flits = flits = min(flits, most);
+		in->flits -= flits;
+		out->credits -= flits;
+	}
+	out->left -= flits;
+	port->flits += flits;
+	port->free_ps = time_ps + flits * port->link->flit_ps;
+	port->last_vc = vc;
+	port->ready = ready;
+	if (unlikely(e->count_stalls))
+		count_stalls(e, run.channel, time_ps);
+	out->ready_ps = time_ps;
+	wf_post_if(&e->cal, ready, WF_EV_GRANT, port->free_ps, port_id, 0);
+	return run;
+}
+
+/*
+ * Whether channel @id, with @stock flits or credits, cannot get to any more of
+ * them before @time_ps. They then need no event, and can be counted at once.
+ */
+static inline bool has_stock(const struct wf_engine *e, uint32_t id,
+			     uint32_t stock, uint64_t time_ps)
+{
+	uint64_t free_ps = e->outputs[id >> e->vc_shift].free_ps;
+
+	return max(free_ps, e->cal.tick_ps) + stock * e->links[0].flit_ps >=
+	       time_ps;
+}
+
+static inline void return_credits(struct wf_engine *e, uint32_t id,
+				  uint32_t count, uint64_t time_ps, bool early)
+{
+	struct wf_channel *out = &e->channels[id];
+
+	if (!early || !has_stock(e, id, out->credits, time_ps)) {
+		wf_post_if(&e->cal, true, WF_EV_CREDITS, time_ps, id, count);
+		return;
+	}
+	if (!out->credits && e->channels[out->feed].flits)
+		make_ready(e, id);
+	out->credits += count;
+}
+
+static inline void pass_flits(struct wf_engine *e, uint32_t id, uint32_t count,
+			      uint64_t time_ps, bool early)
+{
+	struct wf_channel *in = &e->channels[id];
+
+	if (!early || !has_stock(e, in->out, in->flits, time_ps)) {
+		wf_post_if(&e->cal, true, WF_EV_FLITS, time_ps, id, count);
+		return;
+	}
+	if (!in->flits && e->channels[in->out].credits > 0)
+		make_ready(e, in->out);
+	in->flits += count;
+}
+
+static inline void take_effect(struct wf_engine *e, struct run run,
+			       uint64_t time_ps, bool early)
+{
+	const struct wf_link *link = &e->links[e->channels[run.channel].link];
+
+	if (!link->from_host)
+		return_credits(
+			e, run.feed, run.flits,
+			time_ps +
+				e->links[e->channels[run.feed].link].credit_ps,
+			early);
+	if (wf_link_to_host(link))
+		return_credits(e, run.channel, run.flits,
+			       time_ps + link->effect_ps, early);
+	else
+		pass_flits(e, run.channel, run.flits, time_ps + link->effect_ps,
+			   early);
+}
+
 static void serve_grants(struct wf_engine *e, const struct wf_event *event,
 			 const struct wf_event *end)
 {
-	uint32_t heads[WF_CHUNK_EVENTS + 1];
-	uint32_t tails[WF_CHUNK_EVENTS + 1];
-	size_t nr_heads = 0, nr_tails = 0;
+	uint32_t heads[WF_CHUNK_EVENTS + 1], tails[WF_CHUNK_EVENTS + 1];
+	size_t nr = end - event, nr_heads = 0, nr_tails = 0, i;
+	/* Counters, choices and multicast need to know what has really come. */
+	bool early = !e->extras && !e->nr_groups;
+	uint64_t times_ps[WF_CHUNK_EVENTS];
+	struct run runs[WF_CHUNK_EVENTS];
 
 	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
-	for (; event < end; event++) {
-		struct wf_output *port = &e->outputs[event->id];
-		const struct wf_link *link = port->link;
-		uint32_t first = wf_channel_id(e, event->id, 0);
-		uint32_t ready = port->ready, flits, id;
-		unsigned int vc = wf_next_vc(ready, port->last_vc);
-		struct wf_channel *out = &e->channels[first + vc];
-		uint64_t time_ps;
-		bool more = false;
+	for (i = 0; i < nr; i++) {
+		struct wf_channel *out;
 
-		/* On an idle cable, turn counts only among the first to come. */
-		if (unlikely((out->ready_ps > port->free_ps) &
-			     ((ready & (ready - 1)) != 0))) {
-			vc = wf_next_vc(wf_earliest_vcs(&e->channels[first],
-							ready, port->free_ps),
-					port->last_vc);
-			out = &e->channels[first + vc];
-		}
-		id = first + vc;
-		time_ps = max(out->ready_ps, port->free_ps);
-
-		if (out->whole) {
-			flits = out->left;
-			out->credits--;
-		} else {
-			struct wf_channel *in = &e->channels[out->feed];
-			uint32_t can = min(in->flits, (uint32_t)out->credits);
-
-			can = min(can, (uint32_t)out->left);
-			flits = unopposed_flits(e, port, time_ps);
-			flits = min(flits, can);
-			more = flits < can;
-			in->flits -= flits;
-			out->credits -= flits;
-			wf_post_if(&e->cal, true, link->effect,
-				   time_ps + link->effect_ps, id, flits);
-			wf_post_if(&e->cal, !link->from_host, WF_EV_CREDITS,
-				   time_ps + e->links[in->link].credit_ps,
-				   out->feed, flits);
-		}
-
-		out->left -= flits;
-		port->flits += flits;
-		port->free_ps = time_ps + flits * link->flit_ps;
-		port->last_vc = vc;
-		ready = (ready & link->shared_vcs & ~BIT(vc)) | (uint32_t)more
-									<< vc;
-		port->ready = ready;
-		wf_post_if(&e->cal, ready, WF_EV_GRANT, port->free_ps,
-			   event->id, 0);
-		if (unlikely(e->count_stalls))
-			count_stalls(e, id, time_ps);
-
-		out->ready_ps = time_ps;
-		heads[nr_heads] = id;
+		runs[i] = grant(e, event[i].id);
+		out = &e->channels[runs[i].channel];
+		times_ps[i] = out->ready_ps;
+		heads[nr_heads] = tails[nr_tails] = runs[i].channel;
 		nr_heads += out->fresh;
-		out->fresh = false;
-		tails[nr_tails] = id;
 		nr_tails += !out->left;
+		out->fresh = false;
 	}
-	wf_heads_granted(e, heads, nr_heads);
-	wf_tails_granted(e, tails, nr_tails);
+	if (nr_heads)
+		wf_heads_granted(e, heads, nr_heads);
+	if (nr_tails)
+		wf_tails_granted(e, tails, nr_tails);
+	for (i = 0; i < nr; i++)
+		if (runs[i].flits)
+			take_effect(e, runs[i], times_ps[i], early);
 }
 
 static inline void serve(struct wf_engine *e, struct wf_event **list,
@@ -253,7 +331,7 @@ static inline void serve(struct wf_engine *e, struct wf_event **list,
 	}
 }
 
-void wf_serve_tick(struct wf_engine *e)
+static inline void serve_tick(struct wf_engine *e)
 {
 	struct wf_event **lists =
 		e->cal.slots[wf_slot_index(&e->cal, e->cal.tick_ps)].ends;
@@ -270,4 +348,18 @@ void wf_serve_tick(struct wf_engine *e)
 	serve(e, &lists[WF_EV_SENT], wf_serve_sent);
 	serve(e, &lists[WF_EV_DONE], wf_serve_done);
 	wf_calendar_end_tick(&e->cal);
+}
+
+/* Serves the ticks that end by @until_ps. */
+void wf_serve_ticks(struct wf_engine *e, uint64_t until_ps)
+{
+	uint64_t length_ps = wf_tick_length_ps(&e->cal), tick_ps;
+
+	while (!e->cal.failed &&
+	       (tick_ps = wf_calendar_next_ps(&e->cal)) != WF_NEVER &&
+	       tick_ps + length_ps <= until_ps) {
+		wf_calendar_seek(&e->cal, tick_ps);
+		e->now_ps = tick_ps + length_ps;
+		serve_tick(e);
+	}
 }
