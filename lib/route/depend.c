@@ -201,7 +201,9 @@ static int make_room(struct wf_depend *g, const struct wf_reach *reach,
 	uint32_t nr_edges = g->nr_edges + 2 * reach->nr_hops + reach->nr_roots;
 	void *grown;
 
-	if (nr_edges > MAX_EDGES)
+	/* Other addresses take about as many, so the first tells what is to come. */
+	if (nr_edges > MAX_EDGES ||
+	    (uint64_t)reach->nr_hops * g->routing->topo->nr_hosts > MAX_EDGES)
 		return wf_fail(
 			err, E2BIG,
 			"too large to check: %s routing has more than %u dependencies here",

@@ -145,8 +145,10 @@ int wf_routing_make(struct wf_routing **routing,
 		return ret;
 
 	ret = start(routing, &wf_shortest, topo, params, err);
-	if (ret)
+	if (ret) {
+		wf_error_prefix(err, "in place of %s", algorithm->name);
 		return ret;
+	}
 	(*routing)->asked = algorithm;
 	snprintf((*routing)->note, sizeof((*routing)->note),
 		 "%s routing cannot %s; using shortest", algorithm->name,

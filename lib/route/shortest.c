@@ -24,9 +24,26 @@
 #include "topo/graph.h"
 
 /* A step is a port, with NEXT_PHASE if the phase changes there, or one of: */
-#define NEXT_PHASE 0x8000U
+#define NEXT_PHASE WF_MAX_NODE_PORTS
 #define ARRIVED 0xfffeU
 #define NO_WAY 0xffffU
+
+/*
+ * A way from a (switch, phase) is one word: its length, the sum of the loads on
+ * it, and its first step. Floats from 0 up are ordered as their bits are, so the
+ * lesser word is the better way, and the search needs no branch to keep it.
+ */
+#define STEP_BITS 11
+#define COST_BITS 31
+#define ONE_CABLE (1ULL << (COST_BITS + STEP_BITS))
+#define NOT_FOUND UINT64_MAX
+
+_Static_assert(2 * NEXT_PHASE == BIT(STEP_BITS), "a step must fit");
+
+union cost {
+	float load;
+	uint32_t bits;
+};
 
 /* Past about so many arcs searched, the hosts of a home share their routes. */
 #define EFFORT_ARCS (1ULL << 26)
@@ -41,17 +58,9 @@
 /* A direction of a cable, in the list of the switch that it leads to. */
 struct arc {
 	uint32_t from;
-	uint16_t port; /* of @from */
+	uint32_t port; /* of @from */
 	float slowness; /* against the fastest cable */
 	float load; /* pairs of hosts so far, times slowness */
-};
-
-/* What the search knows of a (switch, phase). */
-struct place {
-	uint32_t distance;
-	float cost; /* the sum of the loads on the best way from here */
-	uint32_t arc; /* the first of that way */
-	uint32_t next; /* the place that it leads to */
 };
 
 struct shortest {
@@ -64,7 +73,7 @@ struct shortest {
 	struct arc *arcs;
 	uint32_t *first_arc; /* [2 * switch + rising], and one past the last */
 	uint32_t *arc_of_port; /* by the id of the port that sends */
-	struct place *places;
+	uint64_t *ways; /* per place: the best so far */
 	float *flows; /* per place */
 	uint32_t *queue;
 	uint32_t nr_queued;
@@ -73,6 +82,13 @@ struct shortest {
 static size_t nr_places(const struct shortest *s)
 {
 	return (size_t)s->nr_phases * s->graph.topo->nr_switches;
+}
+
+/* With one plan for each home. */
+static size_t bytes_per_class(const struct shortest *s)
+{
+	return 2 * sizeof(*s->plans) * s->graph.homes.count *
+	       s->graph.topo->nr_switches;
 }
 
 static int make_arcs(struct shortest *s, struct wf_error *err)
@@ -180,10 +196,10 @@ static int count_classes(struct shortest *s, uint32_t *nr_classes,
 
 static void end_planning(struct shortest *s)
 {
-	free(s->places);
+	free(s->ways);
 	free(s->flows);
 	free(s->queue);
-	s->places = NULL;
+	s->ways = NULL;
 	s->flows = NULL;
 	s->queue = NULL;
 }
@@ -195,26 +211,23 @@ static int start_planning(struct shortest *s, uint32_t nr_classes,
 
 	end_planning(s);
 	s->nr_phases = 2 * nr_classes;
-	s->places = calloc(nr_places(s), sizeof(*s->places));
+	s->ways = calloc(nr_places(s), sizeof(*s->ways));
 	s->flows = calloc(nr_places(s), sizeof(*s->flows));
-	s->queue = calloc(nr_places(s), sizeof(*s->queue));
+	s->queue = calloc(nr_places(s) + 1, sizeof(*s->queue));
 	for (i = 0; i < s->graph.nr_links; i++)
 		s->arcs[i].load = 0;
-	return s->places && s->flows && s->queue ? 0 : wf_no_memory(err);
+	return s->ways && s->flows && s->queue ? 0 : wf_no_memory(err);
 }
 
-static inline void offer(struct place *places, uint32_t at, struct place way,
-			 uint32_t **tail)
+/* Returns the new end of the queue. */
+static inline uint32_t *offer(uint64_t *ways, uint32_t at, uint64_t way,
+			      uint32_t *tail)
 {
-	struct place *place = &places[at];
+	uint64_t known = ways[at];
 
-	if (place->distance < way.distance)
-		return;
-	if (place->distance == WF_NONE)
-		*(*tail)++ = at;
-	else if (place->cost <= way.cost)
-		return;
-	*place = way;
+	ways[at] = min(known, way);
+	*tail = at;
+	return tail + (known == NOT_FOUND);
 }
 
 /* Leaves the places that have a way to @host in the queue, nearest first. */
@@ -222,33 +235,63 @@ static void search(struct shortest *s, uint32_t host)
 {
 	uint32_t nr_switches = s->graph.topo->nr_switches, at, i;
 	uint32_t *head = s->queue, *tail = s->queue;
-	struct place *places = s->places;
+	uint64_t *ways = s->ways;
 
-	memset(places, 0xff, nr_places(s) * sizeof(*places));
+	memset(ways, 0xff, nr_places(s) * sizeof(*ways));
 	wf_graph_seed(&s->graph, host);
 	for (i = 0; i < s->graph.nr_reached; i++)
 		for (at = s->graph.order[i]; at < nr_places(s);
 		     at += nr_switches)
-			offer(places, at, (struct place){}, &tail);
+			tail = offer(ways, at, 0, tail);
 
 	for (; head < tail; head++) {
 		uint32_t phase = *head / nr_switches, sw = *head % nr_switches;
 		const uint32_t *list = &s->first_arc[2 * sw + phase % 2];
-		uint32_t row = *head - sw, end = list[1];
-		struct place way = { places[*head].distance + 1, 0, 0, *head };
-		float cost = places[*head].cost;
+		const struct arc *arc = s->arcs + list[0],
+				 *end = s->arcs + list[1];
+		uint64_t longer = (ways[*head] | (ONE_CABLE - 1)) + 1;
+		union cost here = { .bits = ways[*head] % ONE_CABLE >>
+					    STEP_BITS };
+		uint32_t row = *head - sw;
 
-		for (way.arc = list[0]; way.arc < end; way.arc++) {
-			const struct arc *arc = &s->arcs[way.arc];
+		for (; arc < end; arc++) {
+			union cost cost = { here.load + arc->load };
+			uint64_t way = longer |
+				       (uint64_t)cost.bits << STEP_BITS |
+				       arc->port;
 
 			at = row + arc->from;
-			way.cost = cost + arc->load;
-			offer(places, at, way, &tail);
+			tail = offer(ways, at, way, tail);
 			if (phase)
-				offer(places, at - nr_switches, way, &tail);
+				tail = offer(ways, at - nr_switches,
+					     way | NEXT_PHASE, tail);
 		}
 	}
 	s->nr_queued = tail - s->queue;
+}
+
+static uint16_t first_step(uint64_t way)
+{
+	if (way == NOT_FOUND)
+		return NO_WAY;
+	return way ? way % BIT(STEP_BITS) : ARRIVED;
+}
+
+/* Adds @flow to the cable of a step from place @at. Returns the next place. */
+static uint32_t take_step(const struct shortest *s, uint32_t at, uint16_t step,
+			  float flow)
+{
+	const struct wf_topo *topo = s->graph.topo;
+	uint32_t sw = at % topo->nr_switches;
+	uint32_t id = wf_switch_port(topo, sw, step % NEXT_PHASE);
+
+	if (flow != 0) {
+		struct arc *arc = &s->arcs[s->arc_of_port[id]];
+
+		arc->load = max(arc->load + flow * arc->slowness, 0.0F);
+	}
+	return at - sw + (step & NEXT_PHASE ? topo->nr_switches : 0) +
+	       wf_peer_node(topo, id) - topo->nr_hosts;
 }
 
 /* Sends every host's traffic for @nr_hosts destinations along the last search. */
@@ -256,17 +299,16 @@ static void add_load(struct shortest *s, uint32_t nr_hosts)
 {
 	uint32_t i;
 
-	memset(s->flows, 0, nr_places(s) * sizeof(*s->flows));
 	for (i = 0; i < s->graph.topo->nr_switches; i++)
 		s->flows[i] = (float)s->graph.host_cables[i] * (float)nr_hosts;
 	for (i = s->nr_queued; i--;) {
-		const struct place *place = &s->places[s->queue[i]];
-		float flow = s->flows[s->queue[i]];
+		uint32_t at = s->queue[i];
+		float flow = s->flows[at];
 
-		if (flow == 0 || !place->distance)
-			continue;
-		s->arcs[place->arc].load += flow * s->arcs[place->arc].slowness;
-		s->flows[place->next] += flow;
+		s->flows[at] = 0;
+		if (flow != 0 && s->ways[at])
+			s->flows[take_step(s, at, first_step(s->ways[at]),
+					   flow)] += flow;
 	}
 }
 
@@ -299,22 +341,24 @@ static int try_classes(struct shortest *s, uint32_t nr_classes, float *busiest,
 static int choose_classes(struct shortest *s, struct wf_routing *routing,
 			  uint32_t *nr_classes, struct wf_error *err)
 {
-	uint32_t vcs = routing->params->vcs;
+	uint32_t vcs =
+		min(routing->params->vcs, (uint64_t)WF_MAX_ROUTING_BYTES /
+						  max(bytes_per_class(s), 1UL));
 	float busiest, with_more;
 	int ret;
 
 	ret = count_classes(s, nr_classes, err);
 	if (ret)
 		return ret;
-	if (*nr_classes > vcs) {
+	if (*nr_classes > routing->params->vcs)
 		snprintf(
 			routing->note, sizeof(routing->note),
 			"some routes are longer than the shortest, which need %u VCs here",
 			*nr_classes);
+	if (*nr_classes >= vcs) {
 		*nr_classes = vcs;
-	}
-	if (*nr_classes == vcs)
 		return 0;
+	}
 	ret = try_classes(s, *nr_classes, &busiest, err);
 	while (!ret && *nr_classes < vcs) {
 		ret = try_classes(s, *nr_classes + 1, &with_more, err);
@@ -326,44 +370,14 @@ static int choose_classes(struct shortest *s, struct wf_routing *routing,
 	return ret;
 }
 
-static void write_plan(const struct shortest *s, uint16_t *steps)
-{
-	uint32_t nr_switches = s->graph.topo->nr_switches, row, at;
-
-	for (row = 0; row < nr_places(s); row += nr_switches) {
-		for (at = row; at < row + nr_switches; at++) {
-			const struct place *place = &s->places[at];
-
-			if (place->distance == WF_NONE)
-				steps[at] = NO_WAY;
-			else if (!place->distance)
-				steps[at] = ARRIVED;
-			else if (place->next < row + nr_switches)
-				steps[at] = s->arcs[place->arc].port;
-			else
-				steps[at] = s->arcs[place->arc].port |
-					    NEXT_PHASE;
-		}
-	}
-}
-
-/* Returns the length of a plan's path from @sw, and takes @flow off it. */
+/* Returns the length of a plan's path from @sw, and adds @flow to its cables. */
 static uint32_t follow(const struct shortest *s, const uint16_t *steps,
 		       uint32_t sw, float flow)
 {
-	const struct wf_topo *topo = s->graph.topo;
-	uint32_t length;
+	uint32_t at = sw, length;
 
-	for (length = 0; steps[sw] < ARRIVED; length++) {
-		uint32_t id = wf_switch_port(topo, sw, steps[sw] & ~NEXT_PHASE);
-		struct arc *arc = &s->arcs[s->arc_of_port[id]];
-
-		if (flow > 0)
-			arc->load -= flow * arc->slowness;
-		if (steps[sw] & NEXT_PHASE)
-			steps += topo->nr_switches;
-		sw = wf_peer_node(topo, id) - topo->nr_hosts;
-	}
+	for (length = 0; steps[at] < ARRIVED; length++)
+		at = take_step(s, at, steps[at], flow);
 	return length;
 }
 
@@ -371,19 +385,22 @@ static void plan_home(struct shortest *s, uint32_t home, uint32_t most,
 		      bool again)
 {
 	const struct wf_home *h = &s->graph.homes.list[home];
+	size_t nr_steps = nr_places(s), at;
 	uint32_t i, sw;
 
 	for (i = 0; i < min(h->nr_hosts, most); i++) {
 		uint16_t *steps =
-			s->plans + (s->first_plan[home] + i) * nr_places(s);
+			s->plans + (s->first_plan[home] + i) * nr_steps;
 		uint32_t served = DIV_ROUND_UP(h->nr_hosts - i, most);
 
 		for (sw = 0; again && sw < s->graph.topo->nr_switches; sw++)
 			follow(s, steps, sw,
-			       (float)s->graph.host_cables[sw] * (float)served);
+			       -(float)s->graph.host_cables[sw] *
+				       (float)served);
 		search(s, h->host);
 		add_load(s, served);
-		write_plan(s, steps);
+		for (at = 0; at < nr_steps; at++)
+			steps[at] = first_step(s->ways[at]);
 	}
 }
 
@@ -436,10 +453,9 @@ static int shortest_init(struct wf_routing *routing, struct wf_error *err)
 	if (!s)
 		return wf_no_memory(err);
 	routing->priv = s;
-	s->nr_phases = 2;
 	/* What is too large for one class is refused before any search. */
-	ret = wf_graph_init(&s->graph, routing->topo, err) ?:
-		      wf_routing_afford(routing, s->graph.homes.count * nr_places(s) * sizeof(*s->plans), err) ?:
+	ret = wf_graph_init(&s->graph, routing->topo, err)		  ?:
+		      wf_routing_afford(routing, bytes_per_class(s), err) ?:
 		      make_arcs(s, err);
 	if (!ret && routing->algorithm == &wf_shortest)
 		ret = choose_classes(s, routing, &nr_classes, err);
