@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
+# Each C file here is a program that the scripts use.
 
-$(B)/selftests/fabctl/sockets: $(B)/obj/selftests/fabctl/sockets.o
+SCRIPT_HELPERS := $(patsubst %.c,$(B)/%,$(wildcard selftests/fabctl/*.c))
+
+$(SCRIPT_HELPERS): $(B)/%: $(B)/obj/%.o $(B)/libwormfab.a
 	$(link)
 
-test-programs: $(B)/selftests/fabctl/sockets
+test-programs: $(SCRIPT_HELPERS)

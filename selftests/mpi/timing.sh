@@ -89,13 +89,11 @@ test_flows_share_a_cable_evenly_and_others_not_at_all()
 # victim, from h5 to h10, shares only that cable, which has room for both.
 victim_ns()
 {
-	local flows=(5:10 4:7 3:7 11:7 6:7) flow live_ns engine_ns
+	local flows=(5:10 4:7 3:7 11:7 6:7) live_ns engine_ns
 
-	for flow in "${flows[@]}"; do
-		echo "0,${flow/:/,},$MIB"
-	done | sed '1i time,src,dst,size' >trace.csv
-	engine_ns=$(json '.messages[0].latency_ns' sim -t mesh:4x3 -s "vcs=$1" --trace trace.csv)
-	live_ns=$(trusted_run -t mesh:4x3 -s "vcs=$1" -- patterns flows $MIB "${flows[@]}" | sed -n 1p)
+	fabctl showconf -t mesh:4x3 -s "vcs=$1" >fabric.ini
+	engine_ns=$(engine-flows fabric.ini $MIB "${flows[@]}" | sed -n 1p)
+	live_ns=$(trusted_run -c fabric.ini -- patterns flows $MIB "${flows[@]}" | sed -n 1p)
 	note "vcs=$1: the victim takes $live_ns ns, in the engine alone $engine_ns ns"
 	near "$live_ns" "$engine_ns" 15
 	echo "$live_ns"
