@@ -33,6 +33,7 @@ struct way {
 
 extern const struct way module_way;
 extern const struct way tap_way;
+extern const struct way virtual_way;
 
 void way_update(struct fabd *fabd);
 

@@ -18,6 +18,7 @@
 static const struct way *const ways[] = {
 	[WF_VIA_MODULE] = &module_way,
 	[WF_VIA_TAP] = &tap_way,
+	[WF_VIA_VIRTUAL] = &virtual_way,
 };
 
 _Noreturn void fatal(const char *fmt, ...)

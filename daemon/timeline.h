@@ -21,6 +21,8 @@ struct timeline {
 
 void timeline_add(struct timeline *timeline, uint64_t time, void *item,
 		  uint32_t detail);
+/* With a serial of the caller's own, to break ties by. */
+void timeline_insert(struct timeline *timeline, struct moment new);
 struct moment timeline_take(struct timeline *timeline);
 
 static inline uint64_t timeline_next(const struct timeline *timeline)

@@ -3,6 +3,7 @@
 #define WF_JOB_H
 
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -28,6 +29,10 @@ struct wf_job_rank {
 	_Atomic uint64_t active_ns;
 	/* How much of that the rank was ready to run, but had no core. */
 	_Atomic uint64_t core_wait_ns;
+
+	/* The same span in virtual time, and the model time spent computing. */
+	_Atomic uint64_t virtual_ps;
+	_Atomic uint64_t compute_ps;
 };
 
 struct wf_job {
@@ -40,6 +45,11 @@ struct wf_job {
 
 	/* When the first rank left MPI_Init, in wall time; 0 until then. */
 	_Atomic uint64_t begin_ns;
+
+	bool is_virtual; /* then the slowdown is 1 */
+	bool traps_cycles;
+	double compute_factor; /* model time per CPU time */
+	_Atomic uint64_t progress_ps; /* some rank's virtual clock, lately */
 
 	uint32_t nr_ranks;
 	struct wf_job_rank ranks[];

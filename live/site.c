@@ -13,6 +13,7 @@ const char *const wf_via_names[] = {
 	[WF_VIA_AUTO] = "auto",
 	[WF_VIA_MODULE] = "module",
 	[WF_VIA_TAP] = "tap",
+	[WF_VIA_VIRTUAL] = "virtual",
 	NULL,
 };
 
@@ -25,9 +26,10 @@ int wf_site_save(const struct wf_site *site, struct wf_error *err)
 	setup = json_pack("{ss ss ss si sb sb sf sf sf}", "name", site->name,
 			  "topology", site->topology, "via",
 			  wf_via_names[site->via], "hosts", site->nr_hosts,
-			  "pinned", site->pinned, "pace_chosen", site->pace_chosen,
-			  "slowdown", site->pace.slowdown, "floor_ns",
-			  site->pace.floor_ns, "capacity_bps", site->pace.capacity_bps);
+			  "pinned", site->pinned, "pace_chosen",
+			  site->pace_chosen, "slowdown", site->pace.slowdown,
+			  "floor_ns", site->pace.floor_ns, "capacity_bps",
+			  site->pace.capacity_bps);
 	text = json_dumps(setup, JSON_INDENT(2));
 	json_decref(setup);
 	if (!text)
@@ -52,12 +54,14 @@ int wf_site_load(struct wf_site *site, const char *dir, struct wf_error *err)
 			   "name", &name, "topology", &topology, "via", &via,
 			   "hosts", &site->nr_hosts, "pinned", &pinned,
 			   "pace_chosen", &pace_chosen, "slowdown",
-			   &site->pace.slowdown, "floor_ns", &site->pace.floor_ns,
-			   "capacity_bps", &site->pace.capacity_bps)) {
+			   &site->pace.slowdown, "floor_ns",
+			   &site->pace.floor_ns, "capacity_bps",
+			   &site->pace.capacity_bps)) {
 		ret = wf_fail(err, EIO, "%s/" SETUP ": %s", dir, cause.text);
 	} else {
 		snprintf(site->name, sizeof(site->name), "%s", name);
-		snprintf(site->topology, sizeof(site->topology), "%s", topology);
+		snprintf(site->topology, sizeof(site->topology), "%s",
+			 topology);
 		while (wf_via_names[site->via + 1] &&
 		       strcmp(via, wf_via_names[site->via]) != 0)
 			site->via++;
@@ -93,7 +97,8 @@ int wf_site_lock(const struct wf_site *site, bool wait, struct wf_error *err)
 	if (!fcntl(fd, wait ? F_OFD_SETLKW : F_OFD_SETLK, &lock))
 		return fd;
 	close(fd);
-	return wf_fail(err, EBUSY, "fabric '%s' already has a daemon", site->name);
+	return wf_fail(err, EBUSY, "fabric '%s' already has a daemon",
+		       site->name);
 }
 
 bool wf_site_has_daemon(const struct wf_site *site)

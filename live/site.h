@@ -30,6 +30,7 @@ enum wf_via {
 	WF_VIA_AUTO,
 	WF_VIA_MODULE,
 	WF_VIA_TAP,
+	WF_VIA_VIRTUAL,
 };
 
 extern const char *const wf_via_names[]; /* ends with NULL */

@@ -29,6 +29,17 @@ enum wf_host_ports {
 	WF_PORTS_ALL,
 };
 
+#define WF_MAX_POINTS 32U
+
+/* A time that depends on a message's size. */
+struct wf_curve {
+	uint64_t nr_points;
+	struct wf_point {
+		uint64_t bytes;
+		uint64_t time_ps;
+	} points[WF_MAX_POINTS]; /* by size */
+};
+
 /* The numbers of the model: a preset, with the user's settings on top. */
 struct wf_params {
 	/* Cables that the topology gives no figures of their own. */
@@ -53,6 +64,12 @@ struct wf_params {
 	uint64_t send_ps;
 	uint64_t receive_ps;
 	uint64_t eager_bytes; /* larger messages pay a rendezvous first */
+	struct wf_curve size_cost; /* on top, shared between the two ends */
+	uint64_t poll_ps; /* an MPI_Test that finds nothing */
+
+	/* Between the ranks of one host. */
+	uint64_t shm_latency_ps;
+	uint64_t shm_rate_bps;
 
 	/* A switch draws this per port, and per pair of an input and an output. */
 	uint64_t port_uw;

@@ -46,6 +46,11 @@ static const struct wf_preset presets[] = {
 		      "route-delay=21ns send-cost=410ns receive-cost=410ns" },
 };
 
+const struct wf_preset *wf_preset_at(size_t index)
+{
+	return index < ARRAY_SIZE(presets) ? &presets[index] : NULL;
+}
+
 const struct wf_preset *wf_preset_find(const char *name, struct wf_error *err)
 {
 	size_t i;

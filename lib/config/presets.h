@@ -2,6 +2,8 @@
 #ifndef WF_PRESETS_H
 #define WF_PRESETS_H
 
+#include <stddef.h>
+
 #include "base/error.h"
 
 #define WF_DEFAULT_PRESET "generic"
@@ -11,6 +13,8 @@ struct wf_preset {
 	const char *settings; /* KEY=VALUE words; the rest are the defaults */
 };
 
+/* NULL past the last. */
+const struct wf_preset *wf_preset_at(size_t index);
 const struct wf_preset *wf_preset_find(const char *name, struct wf_error *err);
 
 #endif

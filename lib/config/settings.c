@@ -7,6 +7,7 @@
 
 #include "base/util.h"
 #include "config/config.h"
+#include "config/curve.h"
 #include "config/presets.h"
 
 enum type {
@@ -16,6 +17,7 @@ enum type {
 	RATE,
 	TIME,
 	POWER,
+	CURVE,
 	CHOICE
 };
 
@@ -71,6 +73,14 @@ static const struct setting settings[] = {
 	DELAY("send-cost", "400ns", send_ps),
 	DELAY("receive-cost", "400ns", receive_ps),
 	NUMBER("eager", "16KiB", eager_bytes, BYTES, 64, 1U << 30),
+	{ .key = "size-cost",
+	  .fallback = "none",
+	  .offset = AT(size_cost),
+	  .type = CURVE },
+	NUMBER("poll-cost", "100ns", poll_ps, TIME, WF_PS_PER_NS, WF_PS_PER_S),
+	DELAY("shm-latency", "200ns", shm_latency_ps),
+	NUMBER("shm-rate", "10GB/s", shm_rate_bps, RATE, MIN_RATE_BPS,
+	       MAX_RATE_BPS),
 	NUMBER("port-power", "1W", port_uw, POWER, 0, MAX_POWER_UW),
 	NUMBER("crosspoint-power", "10mW", crosspoint_uw, POWER, 0,
 	       MAX_POWER_UW),
@@ -204,10 +214,16 @@ static struct wf_text spell(const struct setting *s, uint64_t value)
 	return text;
 }
 
+static const void *member_in(const struct wf_params *params,
+			     const struct setting *s)
+{
+	return (const char *)params + s->offset;
+}
+
 static uint64_t value_in(const struct wf_params *params,
 			 const struct setting *s)
 {
-	const void *member = (const char *)params + s->offset;
+	const void *member = member_in(params, s);
 
 	return s->type == CHOICE ? *(const unsigned int *)member :
 				   *(const uint64_t *)member;
@@ -224,9 +240,11 @@ void wf_config_for_each(
 		if (*text_at(config, i))
 			take(ctx, names[i].key, *text_at(config, i));
 	for (s = settings; s < settings + ARRAY_SIZE(settings); s++) {
-		struct wf_text value = spell(s, value_in(params, s));
-
-		take(ctx, s->key, value.s);
+		if (s->type == CURVE)
+			take(ctx, s->key,
+			     wf_spell_curve(member_in(params, s)).s);
+		else
+			take(ctx, s->key, spell(s, value_in(params, s)).s);
 	}
 }
 
@@ -278,6 +296,8 @@ static int apply(const struct setting *s, const char *text, bool from_user,
 
 	if (s->type == CHOICE)
 		return parse_choice(s, text, member, err);
+	if (s->type == CURVE)
+		return wf_parse_curve(text, member, err);
 	if (s->type == COUNT)
 		return wf_parse_count(text, s->least, s->most, value, err);
 	if (s->type == FLITS)
@@ -367,7 +387,7 @@ bool wf_params_equal(const struct wf_params *a, const struct wf_params *b)
 	for (row = 0; row < ARRAY_SIZE(settings); row++)
 		if (value_in(a, &settings[row]) != value_in(b, &settings[row]))
 			return false;
-	return true;
+	return !memcmp(&a->size_cost, &b->size_cost, sizeof(a->size_cost));
 }
 
 void wf_config_simplify(struct wf_config *config)

@@ -43,3 +43,17 @@ void print_field(FILE *out, const char *label, const char *fmt, ...)
 	va_end(args);
 	fputc('\n', out);
 }
+
+static void add_to_json(void *object, const char *key, const char *value)
+{
+	json_object_set_new(object, key, json_string(value));
+}
+
+json_t *json_config(const struct wf_config *config,
+		    const struct wf_params *params)
+{
+	json_t *object = json_object();
+
+	wf_config_for_each(config, params, add_to_json, object);
+	return object;
+}

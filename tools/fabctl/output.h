@@ -6,12 +6,15 @@
 #include <stdio.h>
 
 #include "base/units.h"
+#include "config/config.h"
 #include "topo/topo.h"
 
 /* Takes over the reference to @value. */
 void print_json(json_t *value, FILE *out);
 
 json_t *json_ns(double time_ps);
+json_t *json_config(const struct wf_config *config,
+		    const struct wf_params *params);
 json_t *json_node_name(const struct wf_topo *topo, uint32_t node);
 
 /* Members of an object. */

@@ -3,25 +3,16 @@
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/output.h"
 
-static void add_to_json(void *object, const char *key, const char *value)
-{
-	json_object_set_new(object, key, json_string(value));
-}
-
 static void print_config(const struct args *args, struct wf_config config,
 			 const struct wf_params *params)
 {
 	static char default_preset[] = WF_DEFAULT_PRESET;
-	json_t *object;
 
 	config.preset = config.preset ?: default_preset;
-	if (!args->json) {
+	if (args->json)
+		print_json(json_config(&config, params), stdout);
+	else
 		wf_config_write(&config, params, stdout);
-		return;
-	}
-	object = json_object();
-	wf_config_for_each(&config, params, add_to_json, object);
-	print_json(object, stdout);
 }
 
 static int run_showconf(const struct args *args)

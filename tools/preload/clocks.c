@@ -4,10 +4,12 @@
  * core to itself and spins while it waits, so its CPU time is its elapsed time.
  */
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <sys/times.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "live/clock.h"
 #include "tools/preload/preload.h"
 
@@ -15,17 +17,69 @@ uint64_t wall_ns(clockid_t clock)
 {
 	struct timespec now = {};
 
-	REAL(clock_gettime)(clock, &now);
+	/* The usual way reads the cycle counter. */
+	if (cycles_trapped)
+		syscall(SYS_clock_gettime, clock, &now);
+	else
+		REAL(clock_gettime)(clock, &now);
 	return wf_timespec_ns(&now);
+}
+
+static bool is_cpu_clock(clockid_t clock)
+{
+	return clock == CLOCK_PROCESS_CPUTIME_ID ||
+	       clock == CLOCK_THREAD_CPUTIME_ID;
+}
+
+/* What each clock reads at the start of virtual time, and at its end. */
+static uint64_t first_ns[WF_NR_CLOCKS];
+static uint64_t after_ns; /* since that start, less CLOCK_MONOTONIC */
+static bool was_virtual;
+
+/* Whole in microseconds and in binary, so that every run rounds alike. */
+#define ROUND_NS (WF_NS_PER_S / 64)
+
+void clocks_go_virtual(uint64_t start_ns)
+{
+	const struct wf_job *job = rank_job();
+	clockid_t clock;
+
+	for (clock = 0; clock < WF_NR_CLOCKS; clock++) {
+		uint64_t now_ns =
+			is_cpu_clock(clock) ?
+				wall_ns(clock) :
+				job->epoch_ns[clock] + start_ns -
+					job->epoch_ns[CLOCK_MONOTONIC];
+
+		first_ns[clock] = DIV_ROUND_UP(now_ns, ROUND_NS) * ROUND_NS;
+	}
+}
+
+void clocks_go_real(uint64_t end_ps)
+{
+	after_ns = end_ps / WF_PS_PER_NS - wall_ns(CLOCK_MONOTONIC);
+	was_virtual = true;
+}
+
+static uint64_t virtual_ns(clockid_t clock, uint64_t now_ps)
+{
+	if (account_is_virtual())
+		return first_ns[clock] + now_ps / WF_PS_PER_NS;
+	if (was_virtual)
+		return first_ns[clock] + after_ns + wall_ns(CLOCK_MONOTONIC);
+	return wall_ns(clock);
 }
 
 uint64_t model_ns(const struct wf_job *job, clockid_t clock)
 {
-	bool cpu = clock == CLOCK_PROCESS_CPUTIME_ID ||
-		   clock == CLOCK_THREAD_CPUTIME_ID;
-	uint64_t epoch_ns = job->epoch_ns[cpu ? CLOCK_MONOTONIC : clock];
-	int64_t since_ns = wall_ns(cpu ? CLOCK_MONOTONIC : clock) - epoch_ns;
+	uint64_t now_ps = account_read_ps(0), epoch_ns;
+	bool cpu = is_cpu_clock(clock);
+	int64_t since_ns;
 
+	if (job->is_virtual)
+		return virtual_ns(clock, now_ps);
+	epoch_ns = job->epoch_ns[cpu ? CLOCK_MONOTONIC : clock];
+	since_ns = wall_ns(cpu ? CLOCK_MONOTONIC : clock) - epoch_ns;
 	return (cpu ? 0 : epoch_ns) +
 	       (int64_t)((double)since_ns / job->slowdown);
 }
@@ -63,7 +117,7 @@ EXPORT int timespec_get(struct timespec *now, int base)
 EXPORT int gettimeofday(struct timeval *now, void *zone)
 {
 	const struct wf_job *job = slowed_job();
-	int ret = REAL(gettimeofday)(now, zone);
+	int ret = job && !zone ? 0 : REAL(gettimeofday)(now, zone);
 
 	if (job)
 		*now = model_timeval(job, CLOCK_REALTIME);

@@ -8,8 +8,8 @@
  */
 #include <err.h>
 #include <link.h>
-#include <pthread.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/units.h"
 #include "tools/preload/preload.h"
@@ -18,6 +18,11 @@
 	long a, long b, long c, long d, long e, long f, long g, long h, \
 		long i, long j, long k, long l, long m
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
+
+/* The highest level, in both ABIs. */
+#define THREAD_MULTIPLE 3
+#define MPICH_COMM_TYPE_SHARED 1
+#define MPICH_UNDEFINED (-32766)
 
 typedef int mpi_function(PARAMETERS);
 
@@ -49,7 +54,7 @@ static int search_object(struct dl_phdr_info *info, size_t size, void *data)
 }
 
 /* Python loads the MPI library privately, where RTLD_NEXT does not look. */
-static void *find_real(const char *name)
+void *find_real(const char *name)
 {
 	struct search search = { name, dlsym(RTLD_NEXT, name) };
 
@@ -58,51 +63,96 @@ static void *find_real(const char *name)
 	return search.found;
 }
 
-static enum mpi_call enter(enum mpi_call call)
+static int plainly(mpi_function *real, PARAMETERS)
 {
-	enum mpi_call outer = this_thread.call;
-
-	if (outer == OUTSIDE_MPI)
-		this_thread.call = call;
-	/* What this call starts may need a few turns to get under way. */
-	if (call == MPI_BLOCKS)
-		this_thread.empty_polls = 0;
-	return outer;
+	return real(ARGUMENTS);
 }
 
-static void nothing(void)
+static int init(mpi_function *real, PARAMETERS)
 {
+	int (*query_thread)(int *level) = find_real("PMPI_Query_thread");
+	static bool begun;
+	int ret, level = 0;
+
+	rank_job();
+	ret = real(ARGUMENTS);
+	/* The name without P may be a tool's, which calls the other. */
+	if (ret || begun)
+		return ret;
+	begun = true;
+	query_thread(&level);
+	rank_begin(level >= THREAD_MULTIPLE);
+	return 0;
 }
 
-#define BRACKET(name, kind, before, after)         \
-	EXPORT mpi_function name;                  \
-	int name(PARAMETERS)                       \
-	{                                          \
-		static mpi_function *real;         \
-		enum mpi_call outer = enter(kind); \
-		int ret;                           \
-                                                   \
-		if (!real)                         \
-			real = find_real(#name);   \
-		before();                          \
-		ret = real(ARGUMENTS);             \
-		after();                           \
-		this_thread.call = outer;          \
-		return ret;                        \
+static int finalize(mpi_function *real, PARAMETERS)
+{
+	rank_end();
+	return real(ARGUMENTS);
+}
+
+/* MPI_Get_processor_name(name, length) */
+static int name_host(mpi_function *real, PARAMETERS)
+{
+	const struct wf_job_rank *rank = virtual_rank();
+
+	if (!rank || !a || !b)
+		return real(ARGUMENTS);
+	*(int *)b = stpcpy((char *)a, rank->hostname) - (char *)a;
+	return 0;
+}
+
+/*
+ * MPI_Comm_split_type(comm, type, key, info, new). MPICH is told that no two
+ * ranks share memory, and cannot be told more. Open MPI learns it in host.c.
+ */
+static int split_by_host(mpi_function *real, PARAMETERS)
+{
+	const struct wf_job_rank *rank = virtual_rank();
+	int (*split)(int comm, int colour, int key, long new);
+
+	if (!rank || getenv("OMPI_COMM_WORLD_RANK") ||
+	    ((int)b != MPICH_COMM_TYPE_SHARED && (int)b != MPICH_UNDEFINED))
+		return real(ARGUMENTS);
+	split = find_real("PMPI_Comm_split");
+	return split((int)a,
+		     (int)b == MPICH_UNDEFINED ? (int)b : (int)rank->host,
+		     (int)c, e);
+}
+
+#define BRACKET(prefix, name, kind, polls, how)                             \
+	EXPORT mpi_function prefix##name;                                   \
+	int prefix##name(PARAMETERS)                                        \
+	{                                                                   \
+		static const struct wf_call call = { "MPI_" #name, polls }; \
+		enum mpi_call outer = account_enter(&call, kind);           \
+		static mpi_function *real;                                  \
+		int ret;                                                    \
+                                                                            \
+		/* What this call starts may need a few turns. */           \
+		if ((kind) == MPI_BLOCKS)                                   \
+			this_thread.empty_polls = 0;                        \
+		if (!real)                                                  \
+			real = find_real(#prefix #name);                    \
+		ret = how(real, ARGUMENTS);                                 \
+		account_leave(outer);                                       \
+		return ret;                                                 \
 	}
 
-#define BOTH_NAMES(name, ...)            \
-	BRACKET(MPI_##name, __VA_ARGS__) \
-	BRACKET(PMPI_##name, __VA_ARGS__)
+#define BOTH_NAMES(...)            \
+	BRACKET(MPI_, __VA_ARGS__) \
+	BRACKET(PMPI_, __VA_ARGS__)
 
-#define BLOCKS(name) BOTH_NAMES(name, MPI_BLOCKS, nothing, nothing)
-#define RETURNS(name) BOTH_NAMES(name, MPI_RETURNS, nothing, nothing)
+#define BLOCKS(name) BOTH_NAMES(name, MPI_BLOCKS, false, plainly)
+#define RETURNS(name) BOTH_NAMES(name, MPI_RETURNS, false, plainly)
+#define POLLS(name) BOTH_NAMES(name, MPI_RETURNS, true, plainly)
 #include "tools/preload/calls.inc"
 
-/* These wait on the launcher, and not on the sockets that are polled. */
-BOTH_NAMES(Init, MPI_RETURNS, nothing, rank_begin)
-BOTH_NAMES(Init_thread, MPI_RETURNS, nothing, rank_begin)
-BOTH_NAMES(Finalize, MPI_RETURNS, rank_end, nothing)
+BOTH_NAMES(Init, MPI_MEETS, false, init)
+BOTH_NAMES(Init_thread, MPI_MEETS, false, init)
+BOTH_NAMES(Finalize, MPI_MEETS, false, finalize)
+BOTH_NAMES(Get_processor_name, MPI_RETURNS, false, name_host)
+BOTH_NAMES(Comm_split_type, MPI_BLOCKS, false, split_by_host)
 
 EXPORT double MPI_Wtime(void);
 EXPORT double PMPI_Wtime(void) __attribute__((alias("MPI_Wtime")));
@@ -110,41 +160,14 @@ EXPORT double PMPI_Wtime(void) __attribute__((alias("MPI_Wtime")));
 double MPI_Wtime(void)
 {
 	const struct wf_job *job = rank_job();
+	static uint64_t last_ps;
 
-	return (double)(job ? model_ns(job, CLOCK_PROCESS_CPUTIME_ID) :
-			      wall_ns(CLOCK_MONOTONIC)) /
-	       WF_NS_PER_S;
-}
-
-struct thread_start {
-	void *(*function)(void *argument);
-	void *argument;
-};
-
-static void *start_mpi_thread(void *data)
-{
-	struct thread_start start = *(struct thread_start *)data;
-
-	free(data);
-	this_thread.call = MPI_OWN_THREAD;
-	return start.function(start.argument);
-}
-
-EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-			  void *(*function)(void *), void *argument)
-{
-	struct thread_start *start;
-	int ret;
-
-	if (this_thread.call == OUTSIDE_MPI)
-		return REAL(pthread_create)(thread, attributes, function,
-					    argument);
-	start = malloc(sizeof(*start));
-	if (!start)
-		return EAGAIN;
-	*start = (struct thread_start){ function, argument };
-	ret = REAL(pthread_create)(thread, attributes, start_mpi_thread, start);
-	if (ret)
-		free(start);
-	return ret;
+	if (!job)
+		return (double)wall_ns(CLOCK_MONOTONIC) / WF_NS_PER_S;
+	if (!job->is_virtual)
+		return (double)model_ns(job, CLOCK_PROCESS_CPUTIME_ID) /
+		       WF_NS_PER_S;
+	if (account_is_virtual())
+		last_ps = account_read_ps(0);
+	return (double)last_ps / WF_PS_PER_S;
 }

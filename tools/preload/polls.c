@@ -41,9 +41,10 @@ static struct timespec patience(void)
 
 static bool is_spin(int timeout_ms)
 {
-	return !timeout_ms &&
+	return !timeout_ms && !virtual_rank() &&
 	       (this_thread.call == MPI_BLOCKS ||
-		this_thread.call == MPI_RETURNS) &&
+		this_thread.call == MPI_RETURNS ||
+		this_thread.call == MPI_MEETS) &&
 	       rank_job();
 }
 

@@ -24,8 +24,15 @@ static void attach(void)
 
 	if (number)
 		job = wf_job_open();
-	if (job)
-		rank = &job->ranks[strtoul(number, NULL, 10) % job->nr_ranks];
+	if (job) {
+		wormfab_preload.rank =
+			strtoul(number, NULL, 10) % job->nr_ranks;
+		rank = &job->ranks[wormfab_preload.rank];
+		wormfab_preload.host = rank->host;
+		wormfab_preload.site_dir = job->is_virtual ? job->site_dir.s :
+							     NULL;
+		wormfab_preload.charges_compute = job->compute_factor > 0;
+	}
 	errno = saved_errno;
 }
 
@@ -79,7 +86,7 @@ static uint64_t core_wait_ns(void)
 	return strtoull(strchrnul(line, ' '), NULL, 10);
 }
 
-void rank_begin(void)
+void rank_begin(bool thread_multiple)
 {
 	if (!rank_job())
 		return;
@@ -88,6 +95,7 @@ void rank_begin(void)
 	begin_ns = wall_ns(CLOCK_MONOTONIC);
 	atomic_compare_exchange_strong(&job->begin_ns, &(uint64_t){ 0 },
 				       begin_ns);
+	account_start(thread_multiple);
 }
 
 /* Also for a program that exits without MPI_Finalize, but not for its forks. */
@@ -96,6 +104,7 @@ __attribute__((destructor)) void rank_end(void)
 	if (active_pid != getpid())
 		return;
 	active_pid = 0;
+	account_stop(rank);
 	rank->active_ns += wall_ns(CLOCK_MONOTONIC) - begin_ns;
 	rank->core_wait_ns += core_wait_ns() - begin_wait_ns;
 }

@@ -5,11 +5,16 @@
 #include <semaphore.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "live/clock.h"
 #include "tools/preload/preload.h"
 
 /* Thirty years: as good as for ever, and far from overflow. */
 #define LONGEST_NS 1e18
+/* Whoever sleeps for a day waits for a signal, and not for the time. */
+#define LONGEST_JUMP_NS (86400 * WF_NS_PER_S)
+#define TOKEN_SLEEP_NS 1000000UL
+#define NAP_PER_RANK_NS 200000UL
 
 static bool is_valid(const struct timespec *time)
 {
@@ -34,8 +39,46 @@ static struct timespec wall_deadline(clockid_t clock,
 
 	if (!job || clock < 0 || clock >= WF_NR_CLOCKS || !is_valid(deadline))
 		return *deadline;
+	if (job->is_virtual)
+		return wf_ns_timespec(
+			wall_ns(clock) +
+			stretch(job, deadline, model_ns(job, clock)));
 	return wf_ns_timespec(job->epoch_ns[clock] +
 			      stretch(job, deadline, job->epoch_ns[clock]));
+}
+
+/*
+ * The clock jumps over a sleep. A little of it is slept in wall time too, for a
+ * loop that waits for another process; and all of it, for one that waits for
+ * another thread.
+ */
+static int sleep_virtually(uint64_t span_ns)
+{
+	struct timespec wall = wf_ns_timespec(span_ns);
+	uint64_t busiest_ns;
+
+	account_read_ps(span_ns * WF_PS_PER_NS);
+	this_thread.call = MPI_RETURNS;
+	meter_end_lap();
+	if (!meter_others_run(&busiest_ns))
+		wall = wf_ns_timespec(min(span_ns, TOKEN_SLEEP_NS));
+	REAL(clock_nanosleep)(CLOCK_MONOTONIC, 0, &wall, NULL);
+	meter_begin_lap();
+	this_thread.call = OUTSIDE_MPI;
+	return 0;
+}
+
+/*
+ * Open MPI waits for its launcher in naps of 100 us, with which a few hundred
+ * ranks leave no core to those that have yet to start. At its end it sleeps for
+ * a second, for the sake of another provider.
+ */
+static struct timespec library_nap(const struct timespec *time)
+{
+	uint64_t nap_ns = rank_job()->nr_ranks * NAP_PER_RANK_NS;
+
+	return wf_ns_timespec(time->tv_sec ? nap_ns :
+					     max(nap_ns, wf_timespec_ns(time)));
 }
 
 EXPORT int clock_nanosleep(clockid_t clock, int flags,
@@ -45,8 +88,20 @@ EXPORT int clock_nanosleep(clockid_t clock, int flags,
 	struct timespec wall;
 	int ret;
 
-	if (!job || !is_valid(time))
+	if (this_thread.call == MPI_MEETS && !flags && virtual_rank()) {
+		wall = library_nap(time);
+		return REAL(clock_nanosleep)(clock, flags, &wall, NULL);
+	}
+	if (!job || !is_valid(time) || clock < 0 || clock >= WF_NR_CLOCKS)
 		return REAL(clock_nanosleep)(clock, flags, time, left);
+	if (account_is_virtual() && this_thread.calls_mpi) {
+		uint64_t span_ns = stretch(
+			job, time,
+			flags & TIMER_ABSTIME ? model_ns(job, clock) : 0);
+
+		if (span_ns < LONGEST_JUMP_NS)
+			return sleep_virtually(span_ns);
+	}
 	wall = flags & TIMER_ABSTIME ? wall_deadline(clock, time) :
 				       wf_ns_timespec(stretch(job, time, 0));
 	ret = REAL(clock_nanosleep)(clock, flags, &wall, left);

@@ -8,6 +8,7 @@
  */
 #include <err.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
@@ -54,6 +55,17 @@ static int move_to_host(const struct wf_job *job,
 		       wf_ns_become_host(&site, rank->hostname, error);
 }
 
+/* Open MPI names a window's shared memory after the machine, not the host. */
+static void separate_windows(const struct wf_job *job,
+			     const struct wf_job_rank *rank)
+{
+	struct wf_path dir = wf_path("%s/host%u", job->site_dir.s, rank->host);
+
+	mkdir(dir.s, 0700);
+	setenv("OMPI_MCA_osc_rdma_backing_directory", dir.s, 1);
+	setenv("OMPI_MCA_osc_sm_backing_directory", dir.s, 1);
+}
+
 int main(int argc, char **argv)
 {
 	const char *number = wf_launcher_rank();
@@ -68,9 +80,13 @@ int main(int argc, char **argv)
 		errx(EXIT_NOT_RUN,
 		     "rank %s has no host, since the job has %u ranks; raise -n or --ranks-per-host of 'fabctl run'",
 		     number, job->nr_ranks);
-	if (move_to_host(job, &job->ranks[rank], &error))
-		errx(EXIT_NOT_RUN, "%s", error.text);
-	wf_priority_wake_promptly();
+	if (job->is_virtual) {
+		separate_windows(job, &job->ranks[rank]);
+	} else {
+		if (move_to_host(job, &job->ranks[rank], &error))
+			errx(EXIT_NOT_RUN, "%s", error.text);
+		wf_priority_wake_promptly();
+	}
 	setenv(WF_RANK_VARIABLE, number, 1);
 
 	if (argc > 2) {

@@ -11,15 +11,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "live/socket.h"
 #include "tools/rank/pmix.h"
 
 /* One such variable per protocol version: "NAMESPACE.RANK;tcp4://127.0.0.1:PORT". */
 #define URI_PREFIX "PMIX_SERVER_URI"
-
-union rights {
-	struct cmsghdr header;
-	char room[CMSG_SPACE(sizeof(int))];
-};
 
 static bool is_server_uri(const char *variable)
 {
@@ -39,22 +35,10 @@ static struct sockaddr_in loopback(uint16_t port)
 /* Sends *@fd, or receives it if it is negative. */
 static bool pass_descriptor(int channel, int *fd)
 {
-	union rights rights = { .header = { CMSG_LEN(sizeof(*fd)), SOL_SOCKET,
-					    SCM_RIGHTS } };
 	char byte = 0;
-	struct msghdr message = {
-		.msg_iov = &(struct iovec){ &byte, 1 },
-		.msg_iovlen = 1,
-		.msg_control = &rights,
-		.msg_controllen = sizeof(rights),
-	};
 
-	memcpy(CMSG_DATA(&rights.header), fd, sizeof(*fd));
-	if ((*fd < 0 ? recvmsg(channel, &message, 0) :
-		       sendmsg(channel, &message, 0)) != 1)
-		return false;
-	memcpy(fd, CMSG_DATA(&rights.header), sizeof(*fd));
-	return true;
+	return wf_socket_pass(channel, *fd >= 0, (struct iovec){ &byte, 1 }, fd,
+			      1);
 }
 
 /* Both peers read eagerly in a thread of their own, so a send may block. */

@@ -21,6 +21,10 @@ int via_check(enum wf_via via, struct wf_error *err)
 	struct wf_module *module;
 	int ret;
 
+	if (via == WF_VIA_VIRTUAL)
+		return wf_fail(
+			err, EINVAL,
+			"--via virtual is for the fabric of one 'run'; a standing one takes module or tap");
 	if (via == WF_VIA_TAP)
 		return access("/dev/net/tun", R_OK | W_OK) ?
 			       wf_fail(err, EPERM,

@@ -32,6 +32,9 @@ static const char *const launcher_settings[][2] = {
 	{ "HYDRA_RMK", "user" },
 	/* The preloaded library makes ranks sleep, which beats yielding. */
 	{ "OMPI_MCA_mpi_yield_when_idle", "0" },
+	/* These would use shared memory between ranks of one machine. */
+	{ "OMPI_MCA_coll", "^sm,han,hcoll,ucc,xhc" },
+	{ "MPIR_CVAR_NOLOCAL", "1" },
 };
 
 static const char *const socket_settings[][2] = {
@@ -41,14 +44,31 @@ static const char *const socket_settings[][2] = {
 	/* Its emulated RDMA would add round trips to a rendezvous. */
 	{ "OMPI_MCA_btl_tcp_flags", "send,inplace" },
 	{ "OMPI_MCA_btl_tcp_rndv_eager_limit", "64" },
-	/* These components use shared memory between ranks of one machine. */
 	{ "OMPI_MCA_osc", "^sm,ucx" },
-	{ "OMPI_MCA_coll", "^sm,han,hcoll,ucc,xhc" },
-	{ "MPIR_CVAR_NOLOCAL", "1" },
 	{ "UCX_TLS", "tcp,self" },
 	{ "UCX_NET_DEVICES", WF_INTERFACE },
 	{ "FI_PROVIDER", "tcp" },
 	{ "FI_TCP_IFACE", WF_INTERFACE },
+};
+
+static const char *const provider_settings[][2] = {
+	{ "FI_PROVIDER", "wormfab" },
+	{ "FI_HMEM", "system" },
+	{ "OMPI_MCA_pml", "cm" },
+	{ "OMPI_MCA_mtl", "ofi" },
+	{ "OMPI_MCA_mtl_ofi_provider_include", "wormfab" },
+	{ "OMPI_MCA_opal_common_ofi_provider_include", "wormfab" },
+	/* Windows go by our RMA, or by shared memory within an emulated host. */
+	{ "OMPI_MCA_btl", "self,ofi" },
+	{ "OMPI_MCA_osc", "rdma,sm" },
+	{ "OMPI_MCA_osc_rdma_btls", "ofi" },
+	/* Open MPI 4 would ask its own ofi component for atomics that it lacks. */
+	{ "OMPI_MCA_osc_rdma_acc_use_amo", "0" },
+	/* A rank that spins on a semaphore would stop the clock. */
+	{ "OMPI_MCA_sharedfp", "^sm" },
+	{ "MPIR_CVAR_CH4_NETMOD", "ofi" },
+	/* Debian's libfabric loads a library that would catch the rank's signals. */
+	{ "IPATH_NO_BACKTRACE", "1" },
 };
 
 static void set_all(const char *const (*settings)[2], size_t count)
@@ -76,15 +96,22 @@ static void set_hostfile(const struct run *run, const char *name,
 	setenv(name, path.s, 1);
 }
 
-/* By a link, since the variable cannot hold a path with a space or colon. */
+/* By a link, since a list of paths cannot hold one with a space or colon. */
+static struct wf_path link_own_file(const struct run *run, const char *name)
+{
+	struct wf_path file = wf_own_file(name);
+	struct wf_path link = wf_path("%s/%s", run->dir.s, name);
+
+	if (access(file.s, R_OK) || symlink(file.s, link.s))
+		die(EXIT_FAILURE, "cannot use %s: %m", file.s);
+	return link;
+}
+
 static void set_preload(const struct run *run)
 {
-	struct wf_path library = wf_own_file("libwormfab-preload.so");
-	struct wf_path link = wf_path("%s/preload.so", run->dir.s);
+	struct wf_path link = link_own_file(run, "libwormfab-preload.so");
 	const char *others = getenv("LD_PRELOAD");
 
-	if (access(library.s, R_OK) || symlink(library.s, link.s))
-		die(EXIT_FAILURE, "cannot use %s: %m", library.s);
 	setenv("LD_PRELOAD",
 	       others ? wf_path("%s:%s", others, link.s).s : link.s, 1);
 	setenv("ASAN_OPTIONS", "verify_asan_link_order=0", 0);
@@ -112,6 +139,14 @@ void set_job_environment(const struct run *run)
 	set_hostfile(run, "HYDRA_HOST_FILE", "localhost:");
 	set_preload(run);
 
+	/* A thread that spins at a barrier would be charged for computing. */
+	if (run->compute_factor)
+		setenv("OMP_WAIT_POLICY", "passive", 0);
+	if (run->site.via == WF_VIA_VIRTUAL) {
+		set_all(provider_settings, ARRAY_SIZE(provider_settings));
+		setenv("FI_PROVIDER_PATH", link_own_file(run, "provider").s, 1);
+		return;
+	}
 	set_all(socket_settings, ARRAY_SIZE(socket_settings));
 	set_number("OMPI_MCA_btl_tcp_eager_limit",
 		   eager_bytes + OPEN_MPI_HEADER_BYTES);

@@ -3,6 +3,7 @@
  * Finding the launcher that belongs to a program's MPI library. With another
  * one, each rank would run alone and believe that it is the whole job.
  */
+#include <glob.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -81,6 +82,8 @@ static void find_library(struct mpi *mpi, const char *program)
 	while (listing && getline(&line, &room, listing) > 0) {
 		char *path = strstr(line, " => /"), *end = strrchr(line, '(');
 
+		mpi->links_libfabric |= !!strstr(line, "\tlibfabric.so");
+		mpi->reads_cycles |= !!strstr(line, "\tlibgromacs");
 		for (i = 0; path && end && i < ARRAY_SIZE(libraries); i++) {
 			if (strncmp(line + 1, libraries[i].soname,
 				    path - line - 1) != 0)
@@ -143,4 +146,51 @@ bool mpi_recognise(struct mpi *mpi, char **words, const char *launcher)
 		find_program("mpirun", &mpi->launcher);
 	kind_from_launcher(mpi);
 	return found;
+}
+
+static bool exists_under(const char *prefix, const char *pattern,
+			 struct wf_path *found)
+{
+	glob_t paths;
+	bool any = !glob(wf_path("%s/%s", prefix, pattern).s, GLOB_BRACE, NULL,
+			 &paths);
+
+	if (any)
+		*found = wf_path("%s", paths.gl_pathv[0]);
+	globfree(&paths);
+	return any;
+}
+
+/* Asking ompi_info would take longer than starting a small job. */
+bool mpi_can_use_libfabric(const struct mpi *mpi)
+{
+	char *prefix = realpath(mpi->launcher.s, NULL);
+	struct mpi own = *mpi;
+	struct wf_path found;
+
+	if (!prefix)
+		return false;
+	*strrchr(prefix, '/') = '\0';
+	*(strrchr(prefix, '/') ?: prefix) = '\0';
+	if (!mpi->library.s[0] &&
+	    exists_under(prefix, "lib{,64}/libmpi.so.{40,12}", &found))
+		find_library(&own, found.s);
+	if (mpi->kind == OPEN_MPI)
+		own.links_libfabric |= exists_under(
+			prefix,
+			"lib{,64,/*-linux-*/openmpi/lib}/openmpi*/mca_mtl_ofi.so",
+			&found);
+	free(prefix);
+	return own.links_libfabric;
+}
+
+bool is_interpreted(const char *program)
+{
+	FILE *file = fopen(program, "re");
+	bool script = file && getc(file) == '#' && getc(file) == '!';
+
+	if (file)
+		fclose(file);
+	return script || strcasestr(basename(program), "python") ||
+	       !strcmp(basename(program), "julia");
 }

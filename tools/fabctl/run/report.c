@@ -49,17 +49,31 @@ static struct accounts add_up_ranks(const struct wf_job *job)
 	return sum;
 }
 
-static void doubt_job(json_t *report, const struct run *run,
-		      const json_t *stats, const struct accounts *ranks)
+static void doubt_virtual(json_t *report, const struct run *run,
+			  const json_t *stats, double model_ns)
+{
+	double late_ps = (double)wf_stats_get(stats, "late_send_ps");
+
+	if (late_ps >
+	    TOLERATED_SHARE * model_ns * WF_PS_PER_NS * run->job->nr_ranks)
+		summary_doubt(
+			report,
+			"threads woke to send after the clock had moved on, by %s in all",
+			wf_show_time(late_ps).s);
+	if (wf_stats_get(stats, "crashed_ranks"))
+		summary_doubt(report, "ranks ended without MPI_Finalize");
+	json_object_update_new(
+		report, json_pack("{sO sO}", "local_messages",
+				  json_object_get(stats, "local_messages"),
+				  "parks", json_object_get(stats, "parks")));
+}
+
+static void doubt_slowed(json_t *report, const struct run *run,
+			 const json_t *stats, const struct accounts *ranks)
 {
 	double bytes = (double)wf_stats_get(stats, "bytes");
 	double flight_ns = (double)wf_stats_get(stats, "flight_ns");
 
-	if (run->placement.nr_hosts > 1 && !bytes)
-		summary_doubt(
-			report,
-			"no bytes crossed the fabric, though the job has %u hosts",
-			run->placement.nr_hosts);
 	/* Against the messages too, or a long idle phase would hide a busy one. */
 	if (bytes &&
 	    ranks->core_wait_ns >
@@ -91,13 +105,20 @@ static json_t *build_report(const struct run *run, const json_t *stats,
 	struct accounts ranks = add_up_ranks(run->job);
 	const struct wf_pace *pace = &run->site.pace;
 	json_t *report, *hosts = json_array();
-	double model_ns;
+	double model_ns = 0;
 	uint32_t i;
 
+	for (i = 0; i < run->job->nr_ranks; i++)
+		model_ns = fmax(model_ns,
+				rank_model_ps(run->job, i) / WF_PS_PER_NS);
 	/* A program that is not MPI's has no MPI_Init to count from. */
 	if (!ranks.longest_ns)
 		ranks.longest_ns = (double)run->wall_ns;
-	model_ns = ranks.longest_ns / pace->slowdown;
+	if (!model_ns)
+		model_ns =
+			run->job->is_virtual ?
+				(double)run->job->progress_ps / WF_PS_PER_NS :
+				ranks.longest_ns / pace->slowdown;
 	for (i = 0; i < run->job->nr_ranks; i++)
 		json_array_append_new(hosts,
 				      json_node_name(fabric->topo,
@@ -114,7 +135,16 @@ static json_t *build_report(const struct run *run, const json_t *stats,
 			   "core_wait_ns", ranks.core_wait_ns);
 	summary_add(report, &run->site, fabric, stats, model_ns,
 		    run->job->nr_ranks);
-	doubt_job(report, run, stats, &ranks);
+	breakdown_add(report, run, stats);
+	if (run->placement.nr_hosts > 1 && !wf_stats_get(stats, "bytes"))
+		summary_doubt(
+			report,
+			"no bytes crossed the fabric, though the job has %u hosts",
+			run->placement.nr_hosts);
+	if (run->job->is_virtual)
+		doubt_virtual(report, run, stats, model_ns);
+	else
+		doubt_slowed(report, run, stats, &ranks);
 	return report;
 }
 
@@ -126,9 +156,11 @@ static void print_report(const struct run *run, const json_t *report)
 		json_text(report, "via"));
 	print_field(stderr, "model time", "%s",
 		    show_json_ns(report, "model_time_ns").s);
-	print_field(stderr, "wall time", "%s, at slowdown %.10g",
+	print_field(stderr, "wall time",
+		    run->job->is_virtual ? "%s" : "%s, at slowdown %.10g",
 		    show_json_ns(report, "wall_time_ns").s,
 		    run->site.pace.slowdown);
+	breakdown_print(report, stderr);
 	summary_print(report, stderr);
 }
 

@@ -13,27 +13,67 @@
 #include "tools/fabctl/run/run.h"
 #include "tools/fabctl/scenario.h"
 
+#define MAX_COMPUTE_FACTOR 1e6
+
+static double compute_from_args(const struct args *args)
+{
+	const char *text = arg_text(args, "compute") ?: "measured";
+	struct wf_error err;
+	double factor;
+
+	if (!strcasecmp(text, "measured"))
+		return 1;
+	if (!strcasecmp(text, "none"))
+		return 0;
+	if (wf_parse_real(text, 0, MAX_COMPUTE_FACTOR, &factor, &err))
+		die(EXIT_USAGE, "--compute: %s, nor measured or none",
+		    err.text);
+	return factor;
+}
+
+static enum wf_via choose_via(const struct run *run, const char *program)
+{
+	enum wf_via via = arg_choice(run->args, "via", wf_via_names);
+	bool slowed = run->site.pace.slowdown != SLOWDOWN_AUTO;
+
+	if (via == WF_VIA_AUTO && !slowed &&
+	    (run->mpi.library.s[0] || run->script || is_interpreted(program)) &&
+	    mpi_can_use_libfabric(&run->mpi))
+		return WF_VIA_VIRTUAL;
+	if (via != WF_VIA_VIRTUAL)
+		return via_from_args(run->args);
+	if (slowed)
+		die(EXIT_USAGE,
+		    "--slowdown is for module and tap; --via virtual has a clock of its own");
+	if (run->mpi.library.s[0] && !mpi_can_use_libfabric(&run->mpi))
+		die(EXIT_FAILURE,
+		    "--via virtual: this %s (%s) cannot use libfabric; use --via tap",
+		    mpi_name(&run->mpi), run->mpi.library.s);
+	return via;
+}
+
 /* Everything that can be refused is, before anything is made. */
 static void plan(struct run *run, const struct args *args)
 {
+	enum wf_via asked = arg_choice(args, "via", wf_via_names);
 	struct wf_path program;
+	bool standing;
 
 	run->args = args;
 	run->fabric = fabric_from_args(args);
-	if (standing_from_args(&run->site, args)) {
-		if (arg_choice(args, "via", wf_via_names) &&
-		    via_from_args(args) != run->site.via)
-			die(EXIT_USAGE, "--via %s: fabric '%s' is served by %s",
-			    arg_text(args, "via"), run->site.name,
-			    wf_via_names[run->site.via]);
-	} else {
+	standing = standing_from_args(&run->site, args);
+	if (standing && asked && asked != run->site.via)
+		die(EXIT_USAGE, "--via %s: fabric '%s' is served by %s",
+		    arg_text(args, "via"), run->site.name,
+		    wf_via_names[run->site.via]);
+	if (!standing) {
 		fabric_must_fit_live(run->fabric);
-		run->site = (struct wf_site){ .name = "run",
-					      .via = via_from_args(args) };
+		run->site = (struct wf_site){ .name = "run" };
 	}
 	run->site.pace.slowdown = slowdown_from_args(
 		args, run->site.pace_chosen ? run->site.pace.slowdown :
 					      SLOWDOWN_AUTO);
+	run->compute_factor = compute_from_args(args);
 	place_ranks(&run->placement, run->fabric, args);
 	run->least_slowdown = scenario_check(run);
 	report_check_path(arg_text(args, "report"));
@@ -47,6 +87,8 @@ static void plan(struct run *run, const struct args *args)
 		die(EXIT_FAILURE,
 		    "found no mpirun for '%s'; install its MPI, or name one with --mpirun",
 		    args->words[0]);
+	if (!standing)
+		run->site.via = choose_via(run, program.s);
 }
 
 /* Returns a connection to the daemon, which keeps the pace while it is open. */
@@ -58,7 +100,9 @@ static int start_fabric(struct run *run)
 	json_t *pace;
 	int fd;
 
-	if (!standing)
+	if (site->via == WF_VIA_VIRTUAL)
+		site->pace.slowdown = 1;
+	else if (!standing)
 		must(pace_measure(&site->pace, site->via, run->dir.s, &err),
 		     &err);
 	if (site->pace.slowdown == SLOWDOWN_AUTO)
@@ -110,6 +154,10 @@ static void create_job(struct run *run)
 	job->site_dir = run->site.dir;
 	job->wrapper = wf_own_file("wormfab-rank");
 	job->slowdown = run->site.pace.slowdown;
+	job->is_virtual = run->site.via == WF_VIA_VIRTUAL;
+	job->compute_factor = run->compute_factor;
+	job->traps_cycles = run->mpi.reads_cycles ||
+			    arg_text(run->args, "trap-rdtsc");
 	for (clock = 0; clock < WF_NR_CLOCKS; clock++)
 		if (!clock_gettime(clock, &now))
 			job->epoch_ns[clock] = wf_timespec_ns(&now);
@@ -133,7 +181,8 @@ static void become_launcher(const struct run *run)
 	char **script = run->args->words;
 	struct wf_error err;
 
-	must(wf_ns_become_launcher(&run->site, &err), &err);
+	if (wf_via_has_hosts(run->site.via))
+		must(wf_ns_become_launcher(&run->site, &err), &err);
 	set_job_environment(run);
 	if (run->script)
 		execvp(script[0], script);
@@ -149,7 +198,6 @@ static int run_run(const struct args *args)
 	static struct run run;
 	json_t *before, *stats;
 	int daemon_fd, status;
-	uint64_t start_ns;
 
 	plan(&run, args);
 	/* Before the supervisor, which would end a new daemon with the job. */
@@ -161,10 +209,10 @@ static int run_run(const struct args *args)
 	scenario_arm(&run, daemon_fd);
 	before = counters_read(&run.site);
 
-	start_ns = wf_now_ns();
-	status = supervise_wait(supervise_spawn(become_launcher, &run),
+	run.start_ns = wf_now_ns();
+	status = supervise_wait(&run, supervise_spawn(become_launcher, &run),
 				daemon_fd);
-	run.wall_ns = wf_now_ns() - start_ns;
+	run.wall_ns = wf_now_ns() - run.start_ns;
 
 	stats = counters_read(&run.site);
 	wf_stats_subtract(stats, before);
@@ -182,7 +230,11 @@ static const struct opt run_options[] = {
 	{ "ranks-per-host", 0, "N", "room on each host (default: 1)" },
 	{ "hosts", 0, "LIST", "use only these, as in h0,h4-h7" },
 	{ "map", 0, "HOW", "linear (the default), random, or a file of hosts" },
-	VIA_OPTION,
+	{ "via", 0, "WAY", "virtual, module, tap or auto (the default)" },
+	{ "compute", 0, "HOW",
+	  "charge CPU time: measured (the default), none, or a factor" },
+	{ "trap-rdtsc", 0, NULL,
+	  "make the cycle counter follow model time too" },
 	{ "slowdown", 0, "FACTOR",
 	  "run this many times slower (default: auto)" },
 	SCENARIO_OPTIONS,

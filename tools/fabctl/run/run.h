@@ -22,6 +22,8 @@ struct mpi {
 	enum mpi_kind kind;
 	struct wf_path launcher;
 	struct wf_path library; /* "" if the program names none itself */
+	bool links_libfabric;
+	bool reads_cycles; /* the program is known to time itself by them */
 };
 
 struct run {
@@ -35,6 +37,8 @@ struct run {
 	bool shared; /* another job was on the standing fabric already */
 	struct wf_path dir; /* private, and removed at the end */
 	struct wf_job *job;
+	double compute_factor;
+	uint64_t start_ns; /* of the launcher */
 	uint64_t wall_ns; /* from the launcher's start to its end */
 };
 
@@ -48,6 +52,13 @@ bool is_launcher(const char *name);
 /* The MPI that @words belong to; false if no launcher is to be found. */
 bool mpi_recognise(struct mpi *mpi, char **words, const char *launcher);
 const char *mpi_name(const struct mpi *mpi);
+bool mpi_can_use_libfabric(const struct mpi *mpi);
+/* Whether @program may turn out to use MPI, though it is linked with none. */
+bool is_interpreted(const char *program);
+
+/* progress.c; exits if the job is deadlocked. */
+void progress_tick(const struct run *run);
+void progress_clear(void);
 
 /* environment.c: for the launcher, and through it for the ranks. */
 void set_job_environment(const struct run *run);
@@ -63,7 +74,13 @@ struct wf_path supervise_begin(void);
 pid_t supervise_spawn(void (*become)(const struct run *run),
 		      const struct run *run);
 /* Returns its exit status. Exits if @daemon_fd is hung up on first. */
-int supervise_wait(pid_t job, int daemon_fd);
+int supervise_wait(const struct run *run, pid_t job, int daemon_fd);
+
+/* breakdown.c */
+/* From MPI_Init to MPI_Finalize. */
+double rank_model_ps(const struct wf_job *job, uint32_t rank);
+void breakdown_add(json_t *report, const struct run *run, const json_t *stats);
+void breakdown_print(const json_t *report, FILE *out);
 
 /* report.c */
 void report_check_path(const char *path);

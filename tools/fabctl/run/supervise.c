@@ -21,6 +21,7 @@
 #define EXIT_SIGNALLED 128
 /* How long a job that was told to end has to do so. */
 #define GRACE_MS 10000
+#define TICK_MS 500
 
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT,
 				 SIGTERM, SIGUSR1, SIGUSR2 };
@@ -197,7 +198,7 @@ static bool reap(pid_t job, int *job_status)
 	return ended;
 }
 
-int supervise_wait(pid_t job, int daemon_fd)
+int supervise_wait(const struct run *run, pid_t job, int daemon_fd)
 {
 	struct pollfd waits[] = {
 		{ signalfd(-1, &signals, SFD_CLOEXEC), POLLIN, 0 },
@@ -207,12 +208,15 @@ int supervise_wait(pid_t job, int daemon_fd)
 	int status, ended_by = 0, number;
 
 	while (!reap(job, &status)) {
-		poll(waits, ARRAY_SIZE(waits), ended_by ? GRACE_MS : -1);
+		poll(waits, ARRAY_SIZE(waits), ended_by ? GRACE_MS : TICK_MS);
 		if (waits[1].revents)
 			die(EXIT_FAILURE,
 			    "the fabric's daemon has died; the job was stopped");
 		if (!waits[0].revents) {
-			kill(job, SIGKILL);
+			if (ended_by)
+				kill(job, SIGKILL);
+			else
+				progress_tick(run);
 			continue;
 		}
 		if (read(waits[0].fd, &info, sizeof(info)) != sizeof(info))
@@ -228,6 +232,7 @@ int supervise_wait(pid_t job, int daemon_fd)
 			ended_by = number;
 	}
 	close(waits[0].fd);
+	progress_clear();
 	/* Launchers make up a status of their own for a job that they ended. */
 	return ended_by ? EXIT_SIGNALLED + ended_by : status;
 }

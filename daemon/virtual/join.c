@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: MIT
+/* The shared memory, and the socket by which ranks come and go. */
+#include <fcntl.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/sysinfo.h>
+
+#include "base/util.h"
+#include "daemon/virtual/virtual.h"
+#include "live/socket.h"
+
+struct watch {
+	struct request request;
+	struct virtual_state *v;
+	int fd;
+	union {
+		struct wf_hello hello;
+		eventfd_t rings;
+	} buffer;
+	struct rank *rank;
+};
+
+static struct watch *watch_new(struct virtual_state *v, int fd,
+			       void (*done)(struct request *request,
+					    int result))
+{
+	struct watch *watch = must_have(malloc(sizeof(*watch)));
+
+	*watch = (struct watch){ .request.done = done, .v = v, .fd = fd };
+	return watch;
+}
+
+static struct io_uring_sqe *watch_sqe(struct watch *watch)
+{
+	return loop_sqe(&watch->v->fabd->loop, &watch->request);
+}
+
+static void watch_read(struct watch *watch)
+{
+	io_uring_prep_read(watch_sqe(watch), watch->fd, &watch->buffer,
+			   sizeof(watch->buffer), 0);
+}
+
+static void welcome(struct watch *watch)
+{
+	struct virtual_state *v = watch->v;
+	struct wf_welcome text = { v->start_ps, v->harbour->size_bytes,
+				   watch->rank->id };
+	int fds[] = { v->memory_fd, v->doorbell_fd };
+
+	wf_socket_pass(watch->fd, true, (struct iovec){ &text, sizeof(text) },
+		       fds, ARRAY_SIZE(fds));
+}
+
+/* A rank says hello, and then nothing until its process ends. */
+static void on_heard(struct request *request, int result)
+{
+	struct watch *watch = container_of(request, struct watch, request);
+	struct virtual_state *v = watch->v;
+
+	if (result == sizeof(struct wf_hello) && !watch->rank &&
+	    watch->buffer.hello.host < v->fabd->site.nr_hosts &&
+	    v->nr_ranks < WF_MAX_BERTHS) {
+		watch->rank = rank_add(v, &watch->buffer.hello);
+		welcome(watch);
+		watch_read(watch);
+		return;
+	}
+	if (watch->rank)
+		rank_del(v, watch->rank);
+	close(watch->fd);
+	free(watch);
+}
+
+static void on_accepted(struct request *request, int fd)
+{
+	struct watch *listener = container_of(request, struct watch, request);
+
+	if (fd >= 0)
+		watch_read(watch_new(listener->v, fd, on_heard));
+	io_uring_prep_accept(watch_sqe(listener), listener->fd, NULL, NULL,
+			     SOCK_CLOEXEC);
+}
+
+static void on_rung(struct request *request, int result)
+{
+	watch_read(container_of(request, struct watch, request));
+}
+
+/* Address space is free: only the pages that payloads touch take memory. */
+static uint64_t harbour_bytes(void)
+{
+	struct sysinfo machine;
+
+	sysinfo(&machine);
+	return 4 * (machine.totalram + machine.totalswap) * machine.mem_unit;
+}
+
+void harbour_clear(struct virtual_state *v)
+{
+	uint64_t size_bytes = harbour_bytes();
+	cpu_set_t cores;
+
+	if (ftruncate(v->memory_fd, 0) || ftruncate(v->memory_fd, size_bytes))
+		fatal("cannot size the ranks' shared memory: %m");
+	v->nr_ranks = 0;
+	v->harbour->params = v->fabd->model.fabric->params;
+	v->harbour->size_bytes = size_bytes;
+	v->harbour->nr_cores = sched_getaffinity(0, sizeof(cores), &cores) ?
+				       get_nprocs() :
+				       CPU_COUNT(&cores);
+	v->harbour->heap_used_bytes = sizeof(*v->harbour);
+}
+
+int harbour_open(struct virtual_state *v, struct wf_error *err)
+{
+	int fd =
+		wf_socket_open(v->fabd->site.dir.s, WF_SITE_HARBOUR, true, err);
+
+	if (fd < 0)
+		return fd;
+	v->memory_fd = memfd_create("wormfab", MFD_CLOEXEC);
+	v->doorbell_fd = eventfd(0, EFD_CLOEXEC);
+	/* The heap is left out: no payload comes through this process. */
+	v->harbour = mmap(NULL, sizeof(*v->harbour), PROT_READ | PROT_WRITE,
+			  MAP_SHARED, v->memory_fd, 0);
+	if (v->doorbell_fd < 0 || v->harbour == MAP_FAILED)
+		return wf_fail(err, ENOMEM,
+			       "cannot make the ranks' shared memory: %m");
+	harbour_clear(v);
+	watch_read(watch_new(v, v->doorbell_fd, on_rung));
+	on_accepted(&watch_new(v, fd, on_accepted)->request, -1);
+	return 0;
+}

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* What to do when the model stands still. */
+#include <stdlib.h>
+
+#include "base/util.h"
+#include "daemon/virtual/virtual.h"
+
+#define POKE_NS 100000ULL
+#define IDLE_NS 4000000ULL
+#define STUCK_NS 1000000000ULL
+/* A thread that is asleep outside MPI may yet wake up and send. */
+#define STUCK_WITH_THREADS_NS 30000000000ULL
+
+/*
+ * A rank tells its clock only when it calls MPI. Until then it would hold back
+ * the ranks that are due a microsecond later, and cores would stand idle.
+ */
+static void poke_running(struct virtual_state *v)
+{
+	uint32_t i;
+
+	for (i = 0; i < v->nr_ranks; i++) {
+		struct wf_berth *berth = v->ranks[i].berth;
+
+		if (v->ranks[i].state != RANK_RUNNING)
+			continue;
+		berth->pokes++;
+		wf_futex_wake(&berth->pokes);
+	}
+}
+
+/* An MPI library may wait for something that does not come through us. */
+static void nudge_parked(struct virtual_state *v)
+{
+	uint32_t i;
+
+	for (i = 0; i < v->nr_ranks; i++)
+		if (v->ranks[i].state == RANK_PARKED)
+			rank_nudge(v, &v->ranks[i]);
+	ranks_wake(v);
+}
+
+static uint64_t patience_ns(const struct virtual_state *v)
+{
+	uint32_t i;
+
+	for (i = 0; i < v->nr_ranks; i++)
+		if (v->ranks[i].state == RANK_PARKED &&
+		    v->ranks[i].berth->has_threads)
+			return STUCK_WITH_THREADS_NS;
+	return STUCK_NS;
+}
+
+static int by_number(const void *a, const void *b)
+{
+	return (int)(*(struct rank *const *)a)->number -
+	       (int)(*(struct rank *const *)b)->number;
+}
+
+static void describe(const struct rank *rank, FILE *out)
+{
+	fprintf(out, "  rank %u ", rank->number);
+	if (rank->state == RANK_PARKED)
+		fprintf(out, "waits in %.*s\n",
+			(int)sizeof(rank->berth->waits_for),
+			rank->berth->waits_for);
+	else if (rank->crashed)
+		fputs("has ended without MPI_Finalize\n", out);
+	else
+		fputs("has reached MPI_Finalize\n", out);
+}
+
+/* `fabctl run` watches for the file, and ends the job. */
+static void declare_stuck(struct virtual_state *v)
+{
+	struct rank *ranks[WF_MAX_BERTHS];
+	struct wf_error err;
+	char *text = NULL;
+	uint32_t i;
+	size_t len;
+	FILE *out = must_have(open_memstream(&text, &len));
+
+	for (i = 0; i < v->nr_ranks; i++)
+		ranks[i] = &v->ranks[i];
+	qsort(ranks, v->nr_ranks, sizeof(struct rank *), by_number);
+	for (i = 0; i < v->nr_ranks; i++)
+		describe(ranks[i], out);
+	fclose(out);
+	if (wf_file_replace(wf_site_path(&v->fabd->site, WF_SITE_STUCK).s,
+			    must_have(text), &err))
+		fatal("%s", err.text);
+	free(text);
+	v->stuck = true;
+}
+
+uint64_t stall_check(struct virtual_state *v, uint64_t now_ns)
+{
+	struct stall *stall = &v->stall;
+	uint64_t lasted_ns;
+
+	if (!v->nr_present || v->stuck)
+		return WF_NEVER;
+	if (!v->nr_parked || v->nr_starting ||
+	    v->nr_running >= v->harbour->nr_cores)
+		return now_ns + IDLE_NS;
+
+	if (stall->activity != v->activity) {
+		*stall = (struct stall){ v->activity, now_ns, now_ns + POKE_NS,
+					 0 };
+		return stall->next_ns;
+	}
+	if (now_ns < stall->next_ns)
+		return stall->next_ns;
+
+	lasted_ns = now_ns - stall->since_ns;
+	if (v->nr_running) {
+		poke_running(v);
+		stall->next_ns = now_ns + min(lasted_ns, IDLE_NS);
+	} else if (stall->nudges > 8 && lasted_ns > patience_ns(v)) {
+		declare_stuck(v);
+	} else {
+		nudge_parked(v);
+		stall->next_ns =
+			now_ns + (POKE_NS << min(++stall->nudges, 10U));
+	}
+	return stall->next_ns;
+}

@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+/* The virtual way: advances the model as far as the ranks' clocks allow. */
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/util.h"
+#include "daemon/virtual/virtual.h"
+#include "live/clock.h"
+#include "live/stats.h"
+
+/* The longest that the control socket goes unserved. */
+#define TURN_NS 2000000ULL
+/* How long news is worth waiting for without sleeping. */
+#define SPIN_NS 50000ULL
+/* Steps of the model between two looks at the wall clock. */
+#define STEPS 1024
+
+/*
+ * Takes the next step, if it lies wholly in the past that is safe. The model
+ * stops at every moment of the agenda, since that may send something or release
+ * a rank. It also stops soon enough after its own next callback for the same.
+ */
+static bool step(struct virtual_state *v)
+{
+	struct model *model = &v->fabd->model;
+	uint64_t due_ps = timeline_next(&v->agenda);
+	uint64_t safe_ps = safe_until_ps(v);
+	uint64_t until_ps = min(due_ps, safe_ps);
+	struct moment moment;
+
+	if (v->nr_in_flight) {
+		uint64_t next_ps = model_next_ps(model);
+
+		if (next_ps != WF_NEVER && next_ps <= until_ps) {
+			until_ps = min(until_ps, next_ps + v->lookahead_ps);
+			model_advance(model, until_ps);
+			return true;
+		}
+	}
+	if (until_ps == WF_NEVER)
+		return false;
+	v->known_ps = max(v->known_ps, until_ps);
+	if (due_ps >= safe_ps)
+		return false;
+
+	model_advance(model, due_ps);
+	moment = timeline_take(&v->agenda);
+	if (moment.detail == MOMENT_PASSAGE)
+		passage_step(moment.item, moment.time);
+	else
+		rank_end_look(v, moment.item, moment.detail);
+	return true;
+}
+
+static bool work(struct virtual_state *v)
+{
+	bool news = ranks_read_news(v);
+	unsigned int steps = 0;
+
+	while (steps < STEPS && step(v))
+		steps++;
+	if (news || steps)
+		ranks_wake(v);
+	return news || steps;
+}
+
+/* We are not needed again until a core would fall idle. */
+static bool ask_for_doorbell(struct virtual_state *v)
+{
+	int spare = (int)v->nr_running - (int)v->harbour->nr_cores;
+
+	v->harbour->parks_to_ring = max(spare, 0) + 1;
+	return !work(v);
+}
+
+static struct wake virtual_turn(struct fabd *fabd)
+{
+	struct virtual_state *v = fabd->way_data;
+	uint64_t now_ns = wf_now_ns(), end_ns = now_ns + TURN_NS;
+	uint64_t busy_ns = now_ns;
+
+	v->harbour->parks_to_ring = 0;
+	for (; now_ns < end_ns; now_ns = wf_now_ns()) {
+		if (work(v)) {
+			busy_ns = wf_now_ns();
+		} else if (now_ns < busy_ns + SPIN_NS && v->nr_running &&
+			   !v->nr_starting &&
+			   v->nr_running <= v->harbour->nr_cores) {
+			sched_yield();
+		} else if (ask_for_doorbell(v)) {
+			if (v->nr_ranks && !v->nr_present)
+				harbour_clear(v);
+			return (struct wake){ stall_check(v, now_ns),
+					      WF_NEVER };
+		} else {
+			v->harbour->parks_to_ring = 0;
+		}
+	}
+	return (struct wake){ 0, WF_NEVER };
+}
+
+static int virtual_start(struct fabd *fabd, struct wf_error *err)
+{
+	struct virtual_state *v = must_have(calloc(1, sizeof(*v)));
+
+	fabd->way_data = v;
+	v->fabd = fabd;
+	memset(v->bounds_ps, 0xff, sizeof(v->bounds_ps));
+	return harbour_open(v, err);
+}
+
+static void virtual_add_stats(struct fabd *fabd, json_t *stats)
+{
+	struct virtual_state *v = fabd->way_data;
+
+	wf_stats_add_drops(stats, "no_route", v->nr_lost);
+	wf_stats_add(stats, "local_messages", v->nr_local);
+	wf_stats_add(stats, "late_send_ps", v->late_ps);
+	wf_stats_add(stats, "crashed_ranks", v->nr_crashed);
+	wf_stats_add(stats, "parks", v->nr_parks);
+}
+
+const struct way virtual_way = {
+	.start = virtual_start,
+	.turn = virtual_turn,
+	.add_stats = virtual_add_stats,
+};

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Measures computation: the CPU time of each lap, which lasts from one MPI call
+ * or reading of the clock to the next.
+ *
+ * A thread's CPU clock takes a system call, which would cost more than a whole
+ * modelled message. So laps are timed by the wall clock, and the CPU clock is
+ * asked only where a lap was long enough to have lost its core.
+ */
+#include <pthread.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/queue.h>
+#include <unistd.h>
+
+#include "base/util.h"
+#include "tools/preload/preload.h"
+
+#define SHORT_LAP_NS 4000
+/*
+ * Time away from the core since the last sample counts against a long lap. So
+ * for a while after each long lap, every call that was away takes a new sample.
+ * Otherwise one does when the sample is this old.
+ */
+#define SAMPLE_AGE_NS 50000
+#define LAPS_ON_GUARD 4096
+/* What losing the core and getting it back adds to a thread's CPU time. */
+#define SWITCH_NS 5000
+/* After a call this long, the rank has been away and its caches are cold. */
+#define AWAY_NS 2000
+#define COLD_NS 400
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, thread_state) threads; /* the program's own */
+static unsigned int nr_threads;
+static struct thread_state *leader; /* the one that called MPI_Init */
+static uint64_t ended_ns; /* the busiest thread that has ended in this lap */
+static uint64_t overhead_ns; /* of an empty lap */
+
+static uint64_t cpu_ns(const struct thread_state *thread)
+{
+	return wall_ns(thread->cpu_clock);
+}
+
+void meter_add_thread(void)
+{
+	struct thread_state *self = &this_thread;
+
+	pthread_mutex_lock(&lock);
+	pthread_getcpuclockid(pthread_self(), &self->cpu_clock);
+	self->id = gettid();
+	self->lap.start_ns = self->lap.sample_wall_ns =
+		wall_ns(CLOCK_MONOTONIC);
+	LIST_INSERT_HEAD(&threads, self, link);
+	nr_threads++;
+	pthread_mutex_unlock(&lock);
+}
+
+void meter_del_thread(void)
+{
+	struct thread_state *self = &this_thread;
+
+	pthread_mutex_lock(&lock);
+	if (!self->calls_mpi)
+		ended_ns = max(ended_ns, cpu_ns(self) - self->led_cpu_ns);
+	LIST_REMOVE(self, link);
+	nr_threads--;
+	pthread_mutex_unlock(&lock);
+}
+
+/*
+ * The leader is charged for the busiest of the threads that make no MPI calls,
+ * as if each had a core. Returns that one's CPU time since the last asking.
+ */
+static uint64_t busiest_helper_ns(void)
+{
+	struct thread_state *thread;
+	uint64_t busiest_ns;
+
+	if (&this_thread != leader || (nr_threads == 1 && !ended_ns))
+		return 0;
+	pthread_mutex_lock(&lock);
+	busiest_ns = ended_ns;
+	ended_ns = 0;
+	LIST_FOREACH(thread, &threads, link)
+	{
+		uint64_t before_ns = thread->led_cpu_ns;
+
+		if (thread->calls_mpi)
+			continue;
+		thread->led_cpu_ns = cpu_ns(thread);
+		busiest_ns = max(busiest_ns, thread->led_cpu_ns - before_ns);
+	}
+	pthread_mutex_unlock(&lock);
+	return busiest_ns;
+}
+
+void meter_begin_lap(void)
+{
+	struct lap *lap = &this_thread.lap;
+	uint64_t now_ns = wall_ns(CLOCK_MONOTONIC);
+	bool was_away = now_ns - lap->end_ns > AWAY_NS;
+
+	lap->allowance_ns = overhead_ns + (was_away ? COLD_NS : 0);
+	lap->on_guard -= !!lap->on_guard;
+	if ((was_away && lap->on_guard) ||
+	    now_ns - lap->sample_wall_ns > SAMPLE_AGE_NS) {
+		busiest_helper_ns();
+		lap->sample_cpu_ns = wall_ns(CLOCK_THREAD_CPUTIME_ID);
+		lap->sample_wall_ns = now_ns = wall_ns(CLOCK_MONOTONIC);
+	}
+	lap->start_ns = now_ns;
+	lap->open = true;
+}
+
+/* The lap has had at least this much of the CPU time since the sample. */
+static int64_t least_ns(const struct lap *lap, uint64_t now_cpu_ns)
+{
+	return now_cpu_ns - lap->sample_cpu_ns -
+	       (lap->start_ns - lap->sample_wall_ns);
+}
+
+static int64_t long_lap_ns(struct lap *lap, int64_t length_ns)
+{
+	uint64_t now_cpu_ns = wall_ns(CLOCK_THREAD_CPUTIME_ID);
+	int64_t own_ns = least_ns(lap, now_cpu_ns);
+
+	if (own_ns < length_ns - AWAY_NS)
+		own_ns -= SWITCH_NS;
+	lap->on_guard = LAPS_ON_GUARD;
+	lap->sample_cpu_ns = now_cpu_ns;
+	lap->sample_wall_ns = wall_ns(CLOCK_MONOTONIC);
+	return min(length_ns, max(own_ns, (int64_t)busiest_helper_ns()));
+}
+
+uint64_t meter_end_lap(void)
+{
+	uint64_t now_ns = wall_ns(CLOCK_MONOTONIC);
+	struct lap *lap = &this_thread.lap;
+	int64_t length_ns = now_ns - lap->start_ns;
+
+	lap->end_ns = now_ns;
+	if (!atomic_exchange(&lap->open, false))
+		return 0;
+	if (length_ns > SHORT_LAP_NS)
+		length_ns = long_lap_ns(lap, length_ns);
+	return max(length_ns - (int64_t)lap->allowance_ns, (int64_t)0);
+}
+
+uint64_t meter_leader_lap_ns(void)
+{
+	uint64_t now_cpu_ns = cpu_ns(leader);
+	const struct lap *lap = &leader->lap;
+	int64_t sure_ns;
+
+	if (!lap->open)
+		return 0;
+	sure_ns = least_ns(lap, now_cpu_ns) - lap->allowance_ns - SWITCH_NS;
+	return lap->open ? max(sure_ns, (int64_t)0) : 0;
+}
+
+void meter_start(void)
+{
+	uint64_t quickest_ns = UINT64_MAX;
+	int i;
+
+	leader = &this_thread;
+	if (!leader->id)
+		meter_add_thread();
+	for (i = 0; i < 100; i++) {
+		uint64_t start_ns = wall_ns(CLOCK_MONOTONIC);
+
+		quickest_ns =
+			min(quickest_ns, wall_ns(CLOCK_MONOTONIC) - start_ns);
+	}
+	/* The bracket around the two readings takes about as long again. */
+	overhead_ns = 2 * quickest_ns;
+}
+
+bool meter_has_threads(void)
+{
+	return nr_threads > 1;
+}
+
+static bool is_runnable(const struct thread_state *thread)
+{
+	FILE *file =
+		fopen(wf_path("/proc/self/task/%d/stat", thread->id).s, "re");
+	char line[128], *name_end = NULL;
+
+	if (!file)
+		return false;
+	if (fgets(line, sizeof(line), file))
+		name_end = strrchr(line, ')');
+	fclose(file);
+	return name_end && name_end[2] == 'R';
+}
+
+bool meter_others_run(uint64_t *busiest_ns)
+{
+	bool first = !this_thread.watches_others, any = false;
+	struct thread_state *thread;
+
+	*busiest_ns = 0;
+	this_thread.watches_others = true;
+	pthread_mutex_lock(&lock);
+	LIST_FOREACH(thread, &threads, link)
+	{
+		uint64_t before_ns = thread->watched_cpu_ns;
+
+		if (thread == &this_thread)
+			continue;
+		thread->watched_cpu_ns = cpu_ns(thread);
+		if (thread->call != OUTSIDE_MPI || !is_runnable(thread))
+			continue;
+		any = true;
+		if (!first)
+			*busiest_ns = max(*busiest_ns,
+					  thread->watched_cpu_ns - before_ns);
+	}
+	pthread_mutex_unlock(&lock);
+	return any;
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+
+# libfabric loads every lib*-fi.so in FI_PROVIDER_PATH, hence a folder for it.
+# The preload keeps calling the provider after libfabric has closed it.
+PROVIDER := $(B)/provider/libwormfab-fi.so
+
+$(PROVIDER): WF_LDLIBS += -lfabric
+$(PROVIDER): LDFLAGS += -shared -Wl,-z,nodelete,-z,now,--gc-sections,--exclude-libs,ALL
+$(call objects,tools/provider): WF_CFLAGS += -fvisibility=hidden
+$(PROVIDER): $(call objects,tools/provider) $(B)/libwormfab-live.a $(B)/libwormfab.a
+	$(link)
+
+programs: $(PROVIDER)
