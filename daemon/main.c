@@ -64,8 +64,10 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 	if (!fabd->way)
 		return wf_fail(err, EINVAL, "%s names no way in", dir);
 	allow_more_files();
-	wf_priority_raise();
-	wf_priority_wake_promptly();
+	if (wf_via_has_hosts(fabd->site.via)) {
+		wf_priority_raise();
+		wf_priority_wake_promptly();
+	}
 
 	return wf_site_fabric(&fabd->site, &fabric, err)     ?:
 		       model_init(&fabd->model, fabric, err) ?:

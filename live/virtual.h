@@ -116,14 +116,14 @@ struct wf_berth {
 struct wf_harbour {
 	struct wf_params params;
 	uint64_t size_bytes; /* with the heap */
-	uint32_t nr_cores;
+	_Atomic uint64_t
+		round_ns; /* ample wall time for each rank to have a turn */
 	_Atomic uint64_t first_start_ns; /* when MPI_Init first returned */
 	/* No receive costs less, so a poll cannot see what came this recently. */
 	_Atomic uint64_t blind_ps;
 
 	/* Every earlier event has been posted. */
 	_Atomic uint64_t known_ps __own_line;
-	_Atomic uint32_t nr_running;
 
 	/* While fabd sleeps: the rank that counts this down to 0 wakes it. */
 	_Atomic int32_t parks_to_ring __own_line;

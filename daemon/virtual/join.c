@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The shared memory, and the socket by which ranks come and go. */
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -103,16 +102,12 @@ static uint64_t harbour_bytes(void)
 void harbour_clear(struct virtual_state *v)
 {
 	uint64_t size_bytes = harbour_bytes();
-	cpu_set_t cores;
 
 	if (ftruncate(v->memory_fd, 0) || ftruncate(v->memory_fd, size_bytes))
 		fatal("cannot size the ranks' shared memory: %m");
 	v->nr_ranks = 0;
 	v->harbour->params = v->fabd->model.fabric->params;
 	v->harbour->size_bytes = size_bytes;
-	v->harbour->nr_cores = sched_getaffinity(0, sizeof(cores), &cores) ?
-				       get_nprocs() :
-				       CPU_COUNT(&cores);
 	v->harbour->heap_used_bytes = sizeof(*v->harbour);
 }
 

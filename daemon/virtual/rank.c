@@ -6,6 +6,9 @@
 #include "base/util.h"
 #include "daemon/virtual/virtual.h"
 
+#define ROUND_NS 500000ULL
+#define TURN_NS 200000ULL
+
 static void set_bound(struct virtual_state *v, const struct rank *rank,
 		      uint64_t bound_ps)
 {
@@ -48,7 +51,6 @@ void ranks_wake(struct virtual_state *v)
 	uint32_t i;
 
 	store_release(&v->harbour->known_ps, v->known_ps);
-	store_release(&v->harbour->nr_running, v->nr_running);
 	for (i = 0; i < v->nr_waking; i++) {
 		struct rank *rank = v->waking[i];
 
@@ -212,6 +214,16 @@ static void read_news(struct virtual_state *v, struct rank *rank)
 	}
 }
 
+bool ranks_have_news(const struct virtual_state *v)
+{
+	uint32_t word;
+
+	for (word = 0; word * 64 < v->nr_ranks; word++)
+		if (v->harbour->news[word])
+			return true;
+	return false;
+}
+
 bool ranks_read_news(struct virtual_state *v)
 {
 	bool any = false;
@@ -283,6 +295,7 @@ struct rank *rank_add(struct virtual_state *v, const struct wf_hello *hello)
 	v->nr_ranks++;
 	v->nr_present++;
 	v->nr_starting++;
+	v->harbour->round_ns = ROUND_NS + v->nr_ranks * TURN_NS / v->nr_cores;
 	run_from(v, rank, v->start_ps);
 	return rank;
 }

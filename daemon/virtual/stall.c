@@ -100,8 +100,7 @@ uint64_t stall_check(struct virtual_state *v, uint64_t now_ns)
 
 	if (!v->nr_present || v->stuck)
 		return WF_NEVER;
-	if (!v->nr_parked || v->nr_starting ||
-	    v->nr_running >= v->harbour->nr_cores)
+	if (!v->nr_parked || v->nr_starting || v->nr_running >= v->nr_cores)
 		return now_ns + IDLE_NS;
 
 	if (stall->activity != v->activity) {

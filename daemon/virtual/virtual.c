@@ -1,18 +1,16 @@
 // SPDX-License-Identifier: MIT
 /* The virtual way: advances the model as far as the ranks' clocks allow. */
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "base/util.h"
 #include "daemon/virtual/virtual.h"
 #include "live/clock.h"
+#include "live/cores.h"
 #include "live/stats.h"
 
 /* The longest that the control socket goes unserved. */
 #define TURN_NS 2000000ULL
-/* How long news is worth waiting for without sleeping. */
-#define SPIN_NS 50000ULL
 /* Steps of the model between two looks at the wall clock. */
 #define STEPS 1024
 
@@ -68,34 +66,41 @@ static bool work(struct virtual_state *v)
 /* We are not needed again until a core would fall idle. */
 static bool ask_for_doorbell(struct virtual_state *v)
 {
-	int spare = (int)v->nr_running - (int)v->harbour->nr_cores;
+	int spare = (int)v->nr_running - (int)v->nr_cores;
 
 	v->harbour->parks_to_ring = max(spare, 0) + 1;
 	return !work(v);
+}
+
+static bool has_news(void *v)
+{
+	return ranks_have_news(v);
+}
+
+/* Worth it only if the next rank to park would ring anyway. */
+static bool spin(struct virtual_state *v)
+{
+	return v->nr_running && v->nr_running <= v->nr_cores &&
+	       !v->nr_starting &&
+	       wf_spin(&v->spinner, TURN_NS / 2, has_news, v);
 }
 
 static struct wake virtual_turn(struct fabd *fabd)
 {
 	struct virtual_state *v = fabd->way_data;
 	uint64_t now_ns = wf_now_ns(), end_ns = now_ns + TURN_NS;
-	uint64_t busy_ns = now_ns;
 
 	v->harbour->parks_to_ring = 0;
 	for (; now_ns < end_ns; now_ns = wf_now_ns()) {
-		if (work(v)) {
-			busy_ns = wf_now_ns();
-		} else if (now_ns < busy_ns + SPIN_NS && v->nr_running &&
-			   !v->nr_starting &&
-			   v->nr_running <= v->harbour->nr_cores) {
-			sched_yield();
-		} else if (ask_for_doorbell(v)) {
-			if (v->nr_ranks && !v->nr_present)
-				harbour_clear(v);
-			return (struct wake){ stall_check(v, now_ns),
-					      WF_NEVER };
-		} else {
+		if (work(v) || spin(v))
+			continue;
+		if (!ask_for_doorbell(v)) {
 			v->harbour->parks_to_ring = 0;
+			continue;
 		}
+		if (v->nr_ranks && !v->nr_present)
+			harbour_clear(v);
+		return (struct wake){ stall_check(v, wf_now_ns()), WF_NEVER };
 	}
 	return (struct wake){ 0, WF_NEVER };
 }
@@ -106,6 +111,7 @@ static int virtual_start(struct fabd *fabd, struct wf_error *err)
 
 	fabd->way_data = v;
 	v->fabd = fabd;
+	v->nr_cores = wf_count_cores();
 	memset(v->bounds_ps, 0xff, sizeof(v->bounds_ps));
 	return harbour_open(v, err);
 }

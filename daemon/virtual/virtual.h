@@ -4,6 +4,7 @@
 
 #include "daemon/fabd.h"
 #include "daemon/timeline.h"
+#include "live/spinner.h"
 #include "live/virtual.h"
 
 /* live/virtual.h explains the protocol. */
@@ -52,6 +53,8 @@ struct virtual_state {
 	struct wf_harbour *harbour;
 	int memory_fd;
 	int doorbell_fd;
+	uint32_t nr_cores;
+	struct wf_spinner spinner;
 
 	struct rank ranks[WF_MAX_BERTHS];
 	uint32_t nr_ranks; /* berths used since the harbour was last empty */
@@ -104,6 +107,7 @@ void harbour_clear(struct virtual_state *v);
 /* rank.c */
 struct rank *rank_add(struct virtual_state *v, const struct wf_hello *hello);
 void rank_del(struct virtual_state *v, struct rank *rank);
+bool ranks_have_news(const struct virtual_state *v);
 bool ranks_read_news(struct virtual_state *v);
 void rank_post(struct virtual_state *v, struct rank *rank,
 	       const struct wf_rank_event *event);

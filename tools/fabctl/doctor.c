@@ -2,6 +2,7 @@
 /* What this machine can do, found out by trying it. */
 #include <sys/utsname.h>
 
+#include "live/cores.h"
 #include "tools/fabctl/live/pace.h"
 #include "tools/fabctl/output.h"
 #include "tools/fabctl/run/run.h"
@@ -45,7 +46,7 @@ static void print_findings(const json_t *findings)
 	const char *key;
 
 	printf("Linux %s, %u cores\n", json_text(findings, "kernel"),
-	       count_cores());
+	       wf_count_cores());
 	json_object_foreach(json_object_get(findings, "ways"), key, value) {
 		if (json_text(value, "problem"))
 			print_field(stdout, key, "no: %s",
@@ -85,7 +86,7 @@ static int run_doctor(const struct args *args)
 	}
 	uname(&system);
 	findings = json_pack("{ss si so so}", "kernel", system.release, "cores",
-			     count_cores(), "ways", ways, "launchers",
+			     wf_count_cores(), "ways", ways, "launchers",
 			     find_launchers());
 	if (args->json)
 		print_json(json_incref(findings), stdout);

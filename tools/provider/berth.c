@@ -11,6 +11,7 @@
 
 #include "base/util.h"
 #include "live/socket.h"
+#include "live/spinner.h"
 #include "tools/provider/berth.h"
 
 struct self self = { .lock = PTHREAD_MUTEX_INITIALIZER };
@@ -117,8 +118,10 @@ uint64_t berth_known_ps(void)
 	return load_acquire(&self.berth->backlog) ? 0 : known_ps;
 }
 
-static bool is_over(uint32_t wait)
+static bool is_over(void *ctx)
 {
+	uint32_t wait = *(uint32_t *)ctx;
+
 	return load_acquire(&self.berth->released) == wait ||
 	       load_acquire(&self.berth->parks) != wait;
 }
@@ -138,7 +141,7 @@ static void sleep_on_bell(uint32_t wait)
 	uint32_t bell;
 
 	berth->asleep = true;
-	for (bell = berth->bell; !is_over(wait); bell = berth->bell)
+	for (bell = berth->bell; !is_over(&wait); bell = berth->bell)
 		if (syscall(SYS_futex, &berth->bell, FUTEX_WAIT, bell,
 			    &timeout) &&
 		    errno == ETIMEDOUT)
@@ -147,14 +150,9 @@ static void sleep_on_bell(uint32_t wait)
 
 static void await_release(uint32_t wait)
 {
-	static int yields = -1;
-	int i;
+	static __thread struct wf_spinner spinner;
 
-	if (yields < 0)
-		yields = atoi(getenv("WF_YIELDS") ?: "0");
-	for (i = 0; i < yields && !is_over(wait); i++)
-		sched_yield();
-	if (!is_over(wait))
+	if (!wf_spin(&spinner, self.harbour->round_ns, is_over, &wait))
 		sleep_on_bell(wait);
 }
 

@@ -13,6 +13,7 @@
 #include "engine/engine.h"
 #include "live/address.h"
 #include "live/clock.h"
+#include "live/cores.h"
 #include "live/namespace.h"
 #include "tools/fabctl/live/pace.h"
 
@@ -43,15 +44,6 @@ double slowdown_from_args(const struct args *args, double fallback)
 	if (text && wf_parse_real(text, 1, WF_MAX_SLOWDOWN, &fallback, &err))
 		die(EXIT_USAGE, "--slowdown: %s, nor auto", err.text);
 	return fallback;
-}
-
-unsigned int count_cores(void)
-{
-	cpu_set_t set;
-
-	if (sched_getaffinity(0, sizeof(set), &set))
-		return sysconf(_SC_NPROCESSORS_ONLN);
-	return CPU_COUNT(&set);
 }
 
 static int connect_hosts(const struct wf_site *site, int *ends,
@@ -189,7 +181,8 @@ double pace_choose(const struct wf_pace *pace, const struct wf_fabric *fabric,
 	const struct wf_params *params = &fabric->params;
 	const struct wf_topo *topo = fabric->topo;
 	/* The daemon is one more to wait for. */
-	double ranks_per_core = fmax((double)nr_ranks / count_cores(), 1) + 1;
+	double ranks_per_core =
+		fmax((double)nr_ranks / wf_count_cores(), 1) + 1;
 	uint64_t rate_bps = 0, quickest_ps = WF_NEVER;
 	double for_latency, for_traffic;
 	uint32_t id;

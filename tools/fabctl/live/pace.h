@@ -17,6 +17,4 @@ int pace_measure(struct wf_pace *pace, enum wf_via via, const char *dir,
 double pace_choose(const struct wf_pace *pace, const struct wf_fabric *fabric,
 		   uint32_t nr_ranks, uint32_t nr_hosts);
 
-unsigned int count_cores(void);
-
 #endif
