@@ -121,18 +121,14 @@ test_sleeps_and_clocks_are_slowed_alike()
 	holds "${EPOCHREALTIME/./}000 - $start_ns >= 2e9"
 }
 
-cable_cut_loses_nothing()
-{
-	run --slowdown 30 -t "$@" -- patterns alltoall 65536 3
-	equal "$(report '[.dropped, .retransmits, .changes]')" "[0,0,2]"
-	holds "$(report .bytes) >= 16 * 15 * 3 * 65536"
-}
-
+# The cable is made so slow that packets are sure to be on it when it is cut.
 test_a_cable_is_cut_during_an_alltoall()
 {
-	cable_cut_loses_nothing torus:4x4 -s rate=1Gbit \
-		--event '15ms link down s0 s1' --event '20ms link down s5 s9'
-	note "$(report .resent_packets) packets were sent again"
+	run -t torus:4x4 --slowdown 20 --event '0 link s0 s1 rate 1Mbit' \
+		--event '200ms link down s0 s1' -- patterns alltoall 65536 3
+	equal "$(report '[.dropped, .retransmits, .changes]')" "[0,0,2]"
+	holds "$(report .resent_packets) > 0"
+	holds "$(report .bytes) >= 16 * 15 * 3 * 65536"
 }
 
 # Leaves the ids of all the run's processes in the file pids.

@@ -87,11 +87,12 @@ test_flows_share_a_cable_evenly_and_others_not_at_all()
 # On a 4x3 mesh, four flows crowd into h7. One of them starts at h4, and its
 # worms stand blocked on the cable from s5 to s6 for most of the time. The
 # victim, from h5 to h10, shares only that cable, which has room for both.
+# Packets are longer than the buffers on the way, so a flow is one worm at a time.
 victim_ns()
 {
 	local flows=(5:10 4:7 3:7 11:7 6:7) live_ns engine_ns
 
-	fabctl showconf -t mesh:4x3 -s "vcs=$1" >fabric.ini
+	fabctl showconf -t mesh:4x3 -s packet=16KiB -s "vcs=$1" >fabric.ini
 	engine_ns=$(engine-flows fabric.ini $MIB "${flows[@]}" | sed -n 1p)
 	live_ns=$(trusted_run -c fabric.ini -- patterns flows $MIB "${flows[@]}" | sed -n 1p)
 	note "vcs=$1: the victim takes $live_ns ns, in the engine alone $engine_ns ns"
