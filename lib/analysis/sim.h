@@ -2,6 +2,8 @@
 #ifndef WF_SIM_H
 #define WF_SIM_H
 
+#include <stddef.h>
+
 #include "analysis/traffic.h"
 
 /* Leaves room in 64 bits for whatever happens after it. */

@@ -143,8 +143,9 @@ static void tail_granted(struct wf_engine *e, uint32_t id)
 		out->ready_ps = port->free_ps + e->params->vc_alloc_ps;
 		port->held &= ~BIT(wf_channel_vc(e, id));
 		if (port->waiters)
-			wf_post(&e->cal, WF_EV_ALLOCATE, out->ready_ps,
-				port_id);
+			wf_post_if(&e->cal, true, WF_EV_ALLOCATE,
+				   e->has_flows ? port->free_ps : out->ready_ps,
+				   port_id, true);
 		leave_buffer(e, id, tail_ps, port->free_ps);
 	}
 	if (wf_link_to_host(link)) {
@@ -215,6 +216,45 @@ static inline unsigned int preferred_vc(const struct wf_engine *e,
 				       WF_MAX_VCS - 1);
 }
 
+static inline void hold_up(struct wf_engine *e, struct wf_packet *packet,
+			   uint64_t until_ps)
+{
+	if (unlikely(e->count_stalls))
+		e->counters[packet->port].vc_stall_ps +=
+			until_ps - packet->request_ps;
+	packet->request_ps = until_ps;
+}
+
+/*
+ * A flow's packets pass a port one at a time. Ports share their cables out by
+ * VC, so a flow that held several would take more than its share. Returns
+ * whether the tail ahead has been granted, and then puts the request off until
+ * that has left.
+ */
+static inline bool take_turn_in_flow(struct wf_engine *e,
+				     struct wf_packet *packet)
+{
+	const struct wf_output *port = &e->outputs[packet->port];
+	uint64_t alloc_ps = e->params->vc_alloc_ps;
+	uint32_t own, rest;
+	unsigned int vc;
+
+	if (!e->has_flows ||
+	    (!port->held && port->free_ps <= packet->request_ps))
+		return true;
+	own = wf_own_flow_vcs(e, packet);
+	if (own & port->held)
+		return false;
+	wf_for_each_vc(vc, rest, own) {
+		uint64_t free_ps =
+			e->channels[wf_channel_id(e, packet->port, vc)].ready_ps;
+
+		if (free_ps > packet->request_ps + alloc_ps)
+			hold_up(e, packet, free_ps - alloc_ps);
+	}
+	return true;
+}
+
 static inline void unexpect(struct wf_output *port)
 {
 	port->rival_ps |= -(uint64_t) !--port->expected;
@@ -223,18 +263,18 @@ static inline void unexpect(struct wf_output *port)
 static inline void give_vc(struct wf_engine *e, uint32_t packet_id,
 			   unsigned int vc, uint64_t time_ps)
 {
-	const struct wf_packet *packet = wf_packet(e, packet_id);
+	struct wf_packet *packet = wf_packet(e, packet_id);
 	struct wf_output *port = &e->outputs[packet->port];
 	uint32_t id = wf_channel_id(e, packet->port, vc);
 
 	unexpect(port);
 	port->held |= BIT(vc);
 	e->channels[id].holder = packet->channel;
+	if (e->has_flows)
+		e->flows[id] = wf_transfer(e, packet->message)->flow;
 	if (likely(!packet->multicast))
 		e->channels[packet->channel].last_out = id;
-	if (unlikely(e->count_stalls))
-		e->counters[packet->port].vc_stall_ps +=
-			time_ps - packet->request_ps;
+	hold_up(e, packet, time_ps);
 	wf_offer(e, id, packet_id, packet->channel, time_ps);
 }
 
@@ -292,7 +332,9 @@ static inline void serve_head(struct wf_engine *e, uint32_t packet_id)
 	/* With no other head about, there is nobody to weigh it against. */
 	port = &e->outputs[packet->port];
 	vcs = packet->vc_mask & ~port->held;
-	if (vcs && port->expected == 1 && !e->undecided[port->node]) {
+	if (vcs && port->expected == 1 && !e->undecided[port->node] &&
+	    take_turn_in_flow(e, packet) &&
+	    packet->request_ps < wf_tick_end_ps(&e->cal)) {
 		unsigned int vc = preferred_vc(e, packet, vcs);
 		uint32_t id = wf_channel_id(e, packet->port, vc);
 
@@ -304,7 +346,7 @@ static inline void serve_head(struct wf_engine *e, uint32_t packet_id)
 	packet->next_waiter = port->waiters;
 	port->waiters = packet_id;
 	wf_post_if(&e->cal, vcs, WF_EV_ALLOCATE, e->cal.tick_ps, packet->port,
-		   0);
+		   true);
 }
 
 void wf_serve_heads(struct wf_engine *e, const struct wf_event *event,
@@ -345,11 +387,12 @@ static struct bid make_bid(const struct wf_engine *e, uint32_t *link,
 	const struct wf_packet *packet = wf_packet(e, *link);
 	const struct wf_channel *channels =
 		&e->channels[wf_channel_id(e, packet->port, 0)];
+	uint64_t from_ps = packet->request_ps;
 	struct bid bid = { .link = link };
-	unsigned int vc = preferred_vc(
-		e, packet, wf_earliest_vcs(channels, vcs, packet->request_ps));
+	unsigned int vc = preferred_vc(e, packet,
+				       wf_earliest_vcs(channels, vcs, from_ps));
 
-	bid.time_ps = max(channels[vc].ready_ps, packet->request_ps);
+	bid.time_ps = max(channels[vc].ready_ps, from_ps);
 	bid.rank = (uint64_t)vc << 32 |
 		   (uint32_t)(packet->channel - channels[vc].holder - 1);
 	return bid;
@@ -377,7 +420,11 @@ static void turn_away(struct wf_engine *e, struct wf_output *port)
 	}
 }
 
-static void allocate(struct wf_engine *e, uint32_t port_id)
+/*
+ * Only a call that follows @news, or makes some, arranges the next. If all did,
+ * calls that find nothing to do would pile up at a port that is always wanted.
+ */
+static void allocate(struct wf_engine *e, uint32_t port_id, bool news)
 {
 	struct wf_output *port = &e->outputs[port_id];
 
@@ -391,7 +438,7 @@ static void allocate(struct wf_engine *e, uint32_t port_id)
 				       ~port->held;
 			struct bid bid;
 
-			if (!vcs)
+			if (!vcs || !take_turn_in_flow(e, wf_packet(e, *link)))
 				continue;
 			bid = make_bid(e, link, vcs);
 			if (bid.time_ps < best.time_ps ||
@@ -402,12 +449,14 @@ static void allocate(struct wf_engine *e, uint32_t port_id)
 		if (!best.link)
 			break;
 		if (best.time_ps >= wf_tick_end_ps(&e->cal)) {
-			wf_post(&e->cal, WF_EV_ALLOCATE, best.time_ps, port_id);
+			wf_post_if(&e->cal, news, WF_EV_ALLOCATE, best.time_ps,
+				   port_id, false);
 			break;
 		}
 		packet_id = *best.link;
 		*best.link = wf_packet(e, packet_id)->next_waiter;
 		give_vc(e, packet_id, best.rank >> 32, best.time_ps);
+		news = true;
 	}
 	if (unlikely(e->has_escape))
 		turn_away(e, port);
@@ -417,5 +466,5 @@ void wf_serve_allocations(struct wf_engine *e, const struct wf_event *event,
 			  const struct wf_event *end)
 {
 	for (; event < end; event++)
-		allocate(e, event->id);
+		allocate(e, event->id, event->count);
 }

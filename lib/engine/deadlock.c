@@ -53,10 +53,14 @@ static void examine_port(const struct wf_engine *e, uint32_t port_id,
 	for (packet_id = port->waiters; packet_id;
 	     packet_id = wf_packet(e, packet_id)->next_waiter) {
 		const struct wf_packet *packet = wf_packet(e, packet_id);
+		uint32_t awaited = packet->vc_mask & ~blocked ?
+					   wf_own_flow_vcs(e, packet) &
+						   blocked :
+					   packet->vc_mask;
 
-		if (!(packet->vc_mask & ~blocked))
+		if (awaited)
 			found[packet->channel] = wf_channel_id(
-				e, port_id, __builtin_ctz(packet->vc_mask));
+				e, port_id, __builtin_ctz(awaited));
 	}
 }
 

@@ -18,7 +18,7 @@ void wf_join_pair(struct wf_engine *e, uint32_t message)
 	struct wf_transfer *transfer = wf_transfer(e, message);
 	uint32_t *last;
 
-	if (transfer->msg.group || e->ops.flags & WF_ENGINE_UNORDERED)
+	if (!wf_is_ordered(e, &transfer->msg))
 		return;
 	last = wf_lookup(e, &e->pairs, transfer->msg.src, transfer->msg.dst);
 	if (!last)

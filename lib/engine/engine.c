@@ -88,12 +88,13 @@ static int allocate_state(struct wf_engine *e, struct wf_error *err)
 	e->outputs = wf_alloc_lines(e->bin + 3, sizeof(*e->outputs));
 	e->channels = wf_alloc_lines(e->plenty + 1, sizeof(*e->channels));
 	e->undecided = calloc(wf_nr_nodes(topo) + 1, sizeof(*e->undecided));
+	e->flows = calloc(nr_channels, sizeof(*e->flows));
 	e->counters = calloc(e->bin + 1, sizeof(*e->counters));
 	e->hosts = calloc(topo->nr_hosts, sizeof(*e->hosts));
 	e->sources = calloc(topo->first_port[topo->nr_hosts] + 1,
 			    sizeof(*e->sources) << e->source_shift);
 	if (!e->outputs || !e->channels || !e->undecided || !e->counters ||
-	    !e->hosts || !e->sources)
+	    !e->flows || !e->hosts || !e->sources)
 		return wf_no_memory(err);
 	/* Any switch may turn to the bin at any time. */
 	e->undecided[wf_nr_nodes(topo)] = 1;
@@ -139,7 +140,7 @@ void wf_engine_del(struct wf_engine *e)
 	free(e->groups);
 	free(e->multicast_packets);
 	wf_map_uninit(&e->copies);
-	wf_map_uninit(&e->flows);
+	wf_map_uninit(&e->queues);
 	wf_map_uninit(&e->pairs);
 	free(e->shares.items);
 	free(e->transfers.items);
@@ -152,6 +153,7 @@ void wf_engine_del(struct wf_engine *e)
 	free(e->hosts);
 	free(e->counters);
 	free(e->undecided);
+	free(e->flows);
 	free(e->channels);
 	free(e->outputs);
 	free(e);
@@ -173,6 +175,11 @@ int wf_engine_inject(struct wf_engine *e, const struct wf_message *msg)
 		.unsent_flits = e->ops.sent ? flits : 0,
 		.missing_flits = flits * wf_nr_receivers(e, msg),
 	};
+	transfer->flow = e->nr_injected;
+	if (wf_is_ordered(e, msg))
+		transfer->flow = ~((uint64_t)msg->src << 32 | msg->dst);
+	e->has_flows |= wf_is_ordered(e, msg) ||
+			flits > wf_packet_flits(e, msg);
 	transfer->msg.time_ps = max(msg->time_ps, e->now_ps);
 	if (e->lockstep)
 		transfer->msg.time_ps = e->lockstep->cycle_ps *

@@ -26,7 +26,7 @@ enum wf_engine_flags {
 	 */
 	WF_ENGINE_PRIVATE_VCS = 1 << 0,
 	WF_ENGINE_COUNT_STALLS = 1 << 1,
-	/* No layer above the switches: a message may overtake an earlier one. */
+	/* Each message is a flow of its own, and may overtake an earlier one. */
 	WF_ENGINE_UNORDERED = 1 << 2,
 	/*
 	 * Lets a regular fabric run several times faster, on a clock of one flit

@@ -86,7 +86,7 @@ static void enqueue(struct wf_engine *e, struct wf_source *source, uint32_t id)
 }
 
 /* Multicast groups take their turns like further destinations. */
-static uint32_t flow_of(const struct wf_engine *e, const struct wf_message *msg)
+static uint32_t turn_of(const struct wf_engine *e, const struct wf_message *msg)
 {
 	return msg->group ? e->topo->nr_hosts + msg->group : msg->dst;
 }
@@ -107,7 +107,7 @@ static void add_share(struct wf_engine *e, uint32_t port_id, uint32_t message,
 		(struct wf_share){ .message = message, .flits = flits };
 	if (takes_turns(e)) {
 		uint32_t *last =
-			wf_lookup(e, &e->flows, source_id, flow_of(e, msg));
+			wf_lookup(e, &e->queues, source_id, turn_of(e, msg));
 
 		if (!last)
 			return;
@@ -180,7 +180,7 @@ static void retire_share(struct wf_engine *e, uint32_t source_id,
 
 	source->current = share_of(e, id)->successor;
 	if (takes_turns(e) && !source->current)
-		wf_map_remove(&e->flows, source_id, flow_of(e, msg));
+		wf_map_remove(&e->queues, source_id, turn_of(e, msg));
 	wf_pool_put(&e->shares, sizeof(struct wf_share), id);
 }
 
@@ -309,7 +309,7 @@ void wf_source_tail_left(struct wf_engine *e, uint32_t channel)
 			       port->free_ps);
 }
 
-static void recall_flow(struct wf_engine *e, uint32_t id)
+static void recall_shares(struct wf_engine *e, uint32_t id)
 {
 	while (id) {
 		struct wf_share share = *share_of(e, id);
@@ -331,13 +331,13 @@ void wf_sources_recall(struct wf_engine *e)
 
 		while ((id = source->first)) {
 			source->first = share_of(e, id)->next;
-			recall_flow(e, id);
+			recall_shares(e, id);
 		}
-		recall_flow(e, source->current);
+		recall_shares(e, source->current);
 		source->current = 0;
 		source->free_ps = e->now_ps;
 	}
-	wf_map_uninit(&e->flows);
+	wf_map_uninit(&e->queues);
 	for (i = 0; i < e->topo->nr_hosts; i++)
 		e->hosts[i].future = 0;
 	for (i = 1; i < e->transfers.room; i++)

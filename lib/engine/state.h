@@ -101,6 +101,7 @@ struct wf_transfer {
 	uint64_t missing_flits; /* summed over a multicast's members */
 	uint64_t sent_ps;
 	uint64_t done_ps;
+	uint64_t flow; /* its pair, or if messages are unordered itself; not 0 */
 	uint32_t successor; /* the same pair's next message */
 	bool admitted;
 	bool ordered; /* it is in its pair's chain */
@@ -149,6 +150,7 @@ struct wf_engine {
 	struct wf_channel *channels; /* by port id << vc_shift | VC */
 	struct wf_link *links;
 	struct wf_lockstep *lockstep; /* if that moves the flits */
+	uint64_t *flows; /* by channel: that of its last packet */
 	uint32_t *undecided; /* by node: heads that have yet to choose a port */
 	struct wf_pool packets;
 	unsigned int vc_shift;
@@ -164,6 +166,7 @@ struct wf_engine {
 	uint32_t max_switches; /* a packet that crosses more is in a loop */
 	bool cut_through;
 	bool has_escape;
+	bool has_flows; /* some flow has had more than one packet */
 	bool paused;
 
 	const struct wf_routing *routing;
@@ -179,7 +182,7 @@ struct wf_engine {
 	struct wf_pool transfers;
 	struct wf_pool shares;
 	struct wf_map pairs; /* (src, dst): the last message */
-	struct wf_map flows; /* (source, dst): the last share */
+	struct wf_map queues; /* (source, dst): the last share */
 	uint64_t nr_injected;
 	uint64_t nr_notices; /* WF_EV_SENT and WF_EV_DONE to come */
 	uint64_t nr_purged;
@@ -282,6 +285,12 @@ static inline bool wf_has_private_vcs(const struct wf_engine *e)
 	return e->ops.flags & WF_ENGINE_PRIVATE_VCS;
 }
 
+static inline bool wf_is_ordered(const struct wf_engine *e,
+				 const struct wf_message *msg)
+{
+	return !msg->group && !(e->ops.flags & WF_ENGINE_UNORDERED);
+}
+
 static inline uint32_t wf_packet_flits(const struct wf_engine *e,
 				       const struct wf_message *msg)
 {
@@ -335,6 +344,20 @@ static inline bool wf_needs_escape(const struct wf_engine *e, uint32_t port_id,
 {
 	return e->routing->states[state].needs_escape &&
 	       !wf_link_to_host(e->outputs[port_id].link);
+}
+
+/* Those of the packet's VCs whose last packet was of its own flow. */
+static inline uint32_t wf_own_flow_vcs(const struct wf_engine *e,
+				       const struct wf_packet *packet)
+{
+	const uint64_t *flows = &e->flows[wf_channel_id(e, packet->port, 0)];
+	uint64_t flow = wf_transfer(e, packet->message)->flow;
+	uint32_t rest, vcs = 0;
+	unsigned int vc;
+
+	wf_for_each_vc(vc, rest, packet->vc_mask)
+		vcs |= (uint32_t)(flows[vc] == flow) << vc;
+	return vcs;
 }
 
 static inline uint32_t wf_heading_for(const struct wf_engine *e,

@@ -6,7 +6,8 @@
  * The model. A channel is one VC of one direction of a cable, together with
  * the buffer at its far end. A head at the front of a buffer spends the route
  * and VC allocation delays there, and then asks an output port for a channel,
- * which it holds until its tail has gone (allocate.c). A channel is ready when
+ * which it holds until its tail has gone (allocate.c). The packets of one flow do
+ * that one at a time. A channel is ready when
  * it has a flit to send and a credit. Whenever a port's cable is free, the port
  * grants it to the next ready channel in turn. A grant has two effects, each a
  * fixed time later (link.c): the flit arrives in the next buffer, and a credit
@@ -41,10 +42,17 @@
  * the run: it would not get to the n-th before that had come. Where the next or
  * the previous cable may be faster, link.c allows no runs.
  *
+ * For the same reason, flits and credits need no event at all if the port that
+ * they are for cannot get to them before their time, because it is busy or has
+ * enough in stock. They are then counted as they are granted.
+ *
  * Cut-through is the same machine with one grant for the whole packet. The
  * channel's credits are lowered beforehand by all but one of the packet's
  * flits, so "has a credit" means "has room for it". The packet's credits go
  * back together, when its tail leaves. Multicast always moves so.
+ *
+ * Lockstep. Where a fabric and its traffic keep to a clock, lockstep.c moves
+ * the flits instead of this file, with the same results.
  *
  * Invariants, between ticks:
  *

@@ -114,7 +114,7 @@ void rig_drain(struct rig *rig)
 	assert_int_equal(wf_engine_in_flight(e), 0);
 	assert_int_equal(rig->nr_ended, rig->nr_messages);
 	assert_int_equal(e->packets.nr_taken + e->shares.nr_taken, 0);
-	assert_int_equal(e->pairs.nr_entries + e->flows.nr_entries +
+	assert_int_equal(e->pairs.nr_entries + e->queues.nr_entries +
 				 e->copies.nr_entries,
 			 0);
 	for (id = 0; id < e->nothing; id++) {

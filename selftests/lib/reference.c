@@ -343,6 +343,30 @@ static struct packet *asking(struct model *m, uint32_t id)
 	return head->packet;
 }
 
+/* Whether a packet of the same pair is on a VC that @packet could have. */
+static bool behind_own_flow(struct model *m, const struct packet *packet,
+			    uint32_t port)
+{
+	const struct wf_message *msg = &m->msgs[packet->msg];
+	uint32_t vc;
+
+	for (vc = 0; vc < m->vcs; vc++) {
+		const struct lane *lane = &m->lanes[port * m->vcs + vc];
+		const struct packet *other = lane->packet;
+
+		if (!other && lane->nr_sent &&
+		    !reached(m, lane->log[lane->nr_sent - 1].sent_ps +
+					flit_ps(m, port)))
+			other = lane->log[lane->nr_sent - 1].packet;
+		if (other &&
+		    vcs_for(m, packet, port, packet->state) & BIT(vc) &&
+		    m->msgs[other->msg].src == msg->src &&
+		    m->msgs[other->msg].dst == msg->dst)
+			return true;
+	}
+	return false;
+}
+
 /* The free lane that the head in buffer @id would take, or WF_NONE. */
 static uint32_t favourite(struct model *m, uint32_t id)
 {
@@ -350,7 +374,7 @@ static uint32_t favourite(struct model *m, uint32_t id)
 	const struct lane *in = &m->lanes[id];
 	uint32_t first, i;
 
-	if (!packet)
+	if (!packet || behind_own_flow(m, packet, in->wants))
 		return WF_NONE;
 	first = in->last_out / m->vcs == in->wants ? in->last_out + 1 : 0;
 	for (i = 0; i < m->vcs; i++) {

@@ -2,6 +2,7 @@
 /* The engine against the flit-by-flit model, on seeded random cases. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "reference.h"
 
@@ -19,6 +20,12 @@ static const char *const fabrics[] = {
 	"topology=hypercube:3",
 	"topology=tree:2,3 routing=random",
 	"topology=tree:3,2 routing=random",
+	"topology=tree:2,3 routing=adaptive",
+	"topology=fattree:3,2,2",
+	"topology=debruijn:3",
+	"topology=excess:2 routing=shortest",
+	"topology=dragonfly:1,2,1 routing=valiant",
+	"topology=dragonfly:1,2,2 routing=ugal",
 };
 
 struct trial {
@@ -73,7 +80,9 @@ static void make_fabric(struct trial *t, const char *switching)
 		buffer = packet + below(t, 2 * packet);
 	t->fabric = rig_fabric(
 		"%s preset=textbook switching=%s packet=%uflits buffer=%uflits vcs=%u",
-		fabric, switching, packet, buffer, 2 + below(t, 4));
+		fabric, switching, packet, buffer,
+		strstr(fabric, "dragonfly") ? 4 + below(t, 2) :
+					      2 + below(t, 4));
 	params = &t->fabric->params;
 	params->seed = below(t, 1000);
 	params->injection = below(t, 2);
