@@ -211,8 +211,8 @@ static int start_planning(struct shortest *s, uint32_t nr_classes,
 
 	end_planning(s);
 	s->nr_phases = 2 * nr_classes;
-	s->ways = calloc(nr_places(s), sizeof(*s->ways));
-	s->flows = calloc(nr_places(s), sizeof(*s->flows));
+	s->ways = calloc(nr_places(s) + 1, sizeof(*s->ways));
+	s->flows = calloc(nr_places(s) + 1, sizeof(*s->flows));
 	s->queue = calloc(nr_places(s) + 1, sizeof(*s->queue));
 	for (i = 0; i < s->graph.nr_links; i++)
 		s->arcs[i].load = 0;
@@ -299,13 +299,14 @@ static void add_load(struct shortest *s, uint32_t nr_hosts)
 {
 	uint32_t i;
 
-	for (i = 0; i < s->graph.topo->nr_switches; i++)
-		s->flows[i] = (float)s->graph.host_cables[i] * (float)nr_hosts;
 	for (i = s->nr_queued; i--;) {
 		uint32_t at = s->queue[i];
 		float flow = s->flows[at];
 
 		s->flows[at] = 0;
+		if (at < s->graph.topo->nr_switches)
+			flow += (float)s->graph.host_cables[at] *
+				(float)nr_hosts;
 		if (flow != 0 && s->ways[at])
 			s->flows[take_step(s, at, first_step(s->ways[at]),
 					   flow)] += flow;

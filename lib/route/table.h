@@ -2,6 +2,8 @@
 #ifndef WF_TABLE_H
 #define WF_TABLE_H
 
+#include <string.h>
+
 #include "route/route.h"
 
 struct wf_reach;
@@ -44,6 +46,9 @@ int wf_table_derive_watched(struct wf_table **table,
 					 struct wf_error *err),
 			    void *ctx, struct wf_error *err);
 struct wf_table *wf_table_copy(const struct wf_table *table);
+/* Between two hosts, or two switches. Returns false without memory. */
+bool wf_node_table_copy(struct wf_node_table *to,
+			const struct wf_node_table *from);
 
 /* Whether two hosts, or two switches, hold the very same words. */
 bool wf_table_nodes_agree(const struct wf_table *table, uint32_t a, uint32_t b);
@@ -56,5 +61,13 @@ unsigned int wf_table_get(const struct wf_table *table, uint32_t node,
 int wf_table_set(struct wf_table *table, uint32_t node, uint32_t dst,
 		 unsigned int state, const struct wf_hop *hops,
 		 unsigned int nr_hops, struct wf_error *err);
+
+static inline bool wf_list_equals(const uint16_t *list,
+				  const struct wf_hop *hops,
+				  unsigned int nr_hops)
+{
+	return *list == nr_hops &&
+	       (!nr_hops || !memcmp(list + 1, hops, nr_hops * sizeof(*hops)));
+}
 
 #endif

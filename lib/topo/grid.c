@@ -11,19 +11,17 @@ bool wf_topo_is_grid(const struct wf_topo *topo)
 	       topo->kind == &wf_hypercube;
 }
 
-/* Returns the number of hosts, or TOO_MANY_HOSTS. */
+/* @grid has no dimensions yet. Returns the number of hosts, or TOO_MANY_HOSTS. */
 static uint64_t lay_out(struct wf_grid *grid, const struct wf_topo *topo)
 {
 	bool cube = topo->kind == &wf_hypercube;
 	uint64_t nr_hosts = 1;
-	unsigned int d;
+	unsigned int nr_dims = cube ? topo->shape.n[0] : topo->shape.count, d;
 
-	grid->nr_dims = cube ? topo->shape.n[0] : topo->shape.count;
-	grid->nr_directions = 0;
-	if (grid->nr_dims > WF_MAX_DIMS)
+	if (nr_dims > WF_MAX_DIMS)
 		return TOO_MANY_HOSTS;
-	for (d = 0; d < grid->nr_dims; d++) {
-		struct wf_grid_dim *dim = &grid->dims[d];
+	for (d = 0; d < nr_dims; d++) {
+		struct wf_grid_dim *dim = &grid->dims[grid->nr_dims++];
 
 		dim->size = cube ? 2 : topo->shape.n[d];
 		dim->stride = nr_hosts;

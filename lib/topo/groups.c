@@ -10,6 +10,7 @@ void wf_groups_connect(struct wf_topo *topo, uint32_t nr_groups,
 	struct wf_params global = *params;
 	uint32_t from, to, round;
 
+	topo->host_period = topo->nr_hosts / nr_groups;
 	global.rate_bps = params->global_rate_bps ?: params->rate_bps;
 	global.link_delay_ps = params->global_delay_ps ?: params->link_delay_ps;
 	for (from = 0; from < nr_groups; from++) {
@@ -25,7 +26,6 @@ void wf_groups_connect(struct wf_topo *topo, uint32_t nr_groups,
 					&global);
 		}
 	}
-	topo->host_period = topo->nr_hosts / nr_groups;
 }
 
 uint32_t wf_groups_worst_case(const struct wf_topo *topo, uint32_t host)

@@ -247,7 +247,7 @@ static void shortest_is_balanced(void **state)
 	static const struct {
 		const char *topology;
 		unsigned int least;
-		double slack;
+		float slack;
 		unsigned int vcs;
 	} cases[] = {
 		{ "torus:8x8", 64, 1.2, 2 },   { "torus:4x4x4", 32, 1.3, 2 },
