@@ -30,7 +30,7 @@ define link
 @$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(WF_LDLIBS) $(LDLIBS)
 endef
 
-.PHONY: all programs test-programs clean
+.PHONY: all programs test-programs demo clean
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -52,6 +52,11 @@ $(B)/libwormfab-live.a: $(call objects,live)
 
 # A folder with programs of its own says how to build them in its build.mk.
 include $(wildcard */build.mk */*/build.mk)
+
+demo:
+	@scripts/packages build mpi
+	@$(MAKE) -j$(JOBS) programs
+	@scripts/demo $(VIA)
 
 clean:
 	rm -rf $(B)

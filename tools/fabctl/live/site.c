@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sched.h>
 #include <signal.h>
 #include <string.h>
@@ -10,6 +11,8 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "base/util.h"
+#include "engine/engine.h"
 #include "live/address.h"
 #include "live/control.h"
 #include "live/namespace.h"
@@ -61,6 +64,31 @@ static void must_be_regular(const char *path)
 		    path);
 }
 
+/* Right for such hardware, but seldom what one who sets a delay has in mind. */
+static void tell_of_short_buffers(const struct wf_fabric *fabric)
+{
+	uint64_t needed_flits = 0;
+	uint32_t id;
+
+	for (id = 0; id < fabric->topo->nr_ports; id++) {
+		struct wf_port_timing timing;
+
+		if (!wf_port_is_live(fabric->topo, id))
+			continue;
+		timing = wf_port_timing(fabric->routing, id);
+		needed_flits = max(needed_flits,
+				   (timing.flight_ps + timing.credit_ps) /
+					   timing.flit_ps);
+	}
+	if (needed_flits > fabric->params.buffer_flits &&
+	    !wf_config_get(&fabric->config, "buffer"))
+		notice("credits limit a VC to %.2g of its cable's rate; the full rate needs buffer=%" PRIu64
+		       "flits",
+		       (double)fabric->params.buffer_flits /
+			       (double)needed_flits,
+		       needed_flits + 1);
+}
+
 void fabric_must_fit_live(const struct wf_fabric *fabric)
 {
 	if (fabric->topo->format)
@@ -73,6 +101,7 @@ void fabric_must_fit_live(const struct wf_fabric *fabric)
 		    fabric->config.topology, fabric->topo->nr_hosts,
 		    WF_MAX_LIVE_HOSTS);
 	fabric_must_be_sound(fabric);
+	tell_of_short_buffers(fabric);
 }
 
 char *config_text(const struct wf_config *config,

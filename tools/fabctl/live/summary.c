@@ -241,10 +241,11 @@ static void print_drops(const json_t *summary, FILE *out)
 		if (json_integer_value(count))
 			wf_error_append(&causes, ", %s %lld", cause,
 					json_integer_value(count));
-	print_field(out, "dropped",
-		    "%" PRIu64 "%s; %" PRIu64 " TCP retransmissions",
-		    wf_stats_get(summary, "dropped"), causes.text,
-		    wf_stats_get(summary, "retransmits"));
+	if (wf_stats_get(summary, "retransmits"))
+		wf_error_append(&causes, "; %" PRIu64 " TCP retransmissions",
+				wf_stats_get(summary, "retransmits"));
+	print_field(out, "dropped", "%" PRIu64 "%s",
+		    wf_stats_get(summary, "dropped"), causes.text);
 }
 
 void summary_print(const json_t *summary, FILE *out)
