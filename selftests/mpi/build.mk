@@ -17,3 +17,12 @@ $(B)/selftests/mpi/%.mpich: selftests/mpi/%.c
 	$(call mpicc,mpich)
 
 test-programs: $(MPI_PROGRAMS) $(MPI_PROGRAMS:=.mpich)
+
+# Open MPI 5, and an MPICH that has libfabric. Debian 12 has neither.
+$(B)/conda/%/bin/mpirun:
+	micromamba create -q -y -p $(abspath $(B)/conda/$*) -c conda-forge $*
+
+.PHONY: check-conda
+check-conda: programs $(B)/conda/openmpi/bin/mpirun $(B)/conda/mpich/bin/mpirun
+	MPI_PREFIX=$(abspath $(B)/conda/openmpi) selftests/mpi/other-mpi
+	MPI_PREFIX=$(abspath $(B)/conda/mpich) selftests/mpi/other-mpi

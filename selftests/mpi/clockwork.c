@@ -279,6 +279,9 @@ static void passive(void)
 
 	MPI_Win_create(buffer, 1, 1, MPI_INFO_NULL, WORLD, &window);
 	MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
+	/* The first access also fetches the window's address. */
+	MPI_Get(&byte, 1, MPI_BYTE, 1, 0, 1, MPI_BYTE, window);
+	MPI_Win_flush(1, window);
 	usleep(rank ? 10000 : 100);
 	if (!rank) {
 		start_s = MPI_Wtime();

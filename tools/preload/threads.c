@@ -12,11 +12,14 @@ struct thread_start {
 	bool is_mpis;
 };
 
+static atomic_uint nr_started; /* by the program, and not ended yet */
+
 static void end_thread(void *unused)
 {
 	if (this_thread.calls_mpi && this_thread.call == OUTSIDE_MPI)
 		account_read_ps(0);
 	meter_del_thread();
+	nr_started--;
 }
 
 static void *start_thread(void *data)
@@ -46,16 +49,18 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 	if (!rank_job())
 		return REAL(pthread_create)(thread, attributes, function,
 					    argument);
-	/* The new thread starts from what this one has computed so far. */
-	if (slowed_job())
-		account_read_ps(0);
 	start = malloc(sizeof(*start));
 	if (!start)
 		return EAGAIN;
+	/* The first of a team starts from what this thread has computed so far. */
+	if (this_thread.call == OUTSIDE_MPI && !nr_started++)
+		account_read_ps(0);
 	*start = (struct thread_start){ function, argument,
 					this_thread.call != OUTSIDE_MPI };
 	ret = REAL(pthread_create)(thread, attributes, start_thread, start);
-	if (ret)
+	if (ret) {
+		nr_started -= !start->is_mpis;
 		free(start);
+	}
 	return ret;
 }

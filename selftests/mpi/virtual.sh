@@ -1,0 +1,228 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# Virtual time: MPI's semantics, the clock, and failures.
+# shellcheck source=selftests/virtual.sh
+source "$(dirname "$0")/../virtual.sh"
+
+MIB=1048576
+SIZES=(0 1 8 255 256 257 4096 16384 16385 65536 1000000 4194304)
+
+test_semantics()
+{
+	check_semantics semantics
+}
+
+test_semantics_with_ranks_that_share_hosts()
+{
+	check_semantics semantics --ranks-per-host 2 -n 7 --compute none
+	holds "$(report .local_messages) > 0"
+}
+
+test_semantics_without_host_costs()
+{
+	check_semantics semantics -p textbook --compute none
+}
+
+# agrees_with_route_get SECOND_HOST OPTION...
+agrees_with_route_get()
+{
+	local times i
+
+	echo "h0 $1" >map
+	mapfile -t times < <(exact_run "${@:2}" --map map -- clockwork sweep "${SIZES[@]}")
+	for i in "${!SIZES[@]}"; do
+		near "${times[i]}" "$(json .latency_ns route get "${@:2}" h0 "$1" --size "${SIZES[i]}")" 0.1
+	done
+}
+
+test_pingpong_equals_route_get()
+{
+	agrees_with_route_get h10 -t torus:4x4
+	agrees_with_route_get h15 -t tree:4,2 -p edr -s size-cost=256B:1us,1MiB:9us
+	agrees_with_route_get h0 -t torus:2
+}
+
+test_times_repeat_on_a_loaded_machine()
+{
+	local quiet
+
+	quiet=$(exact_run -t torus:4x2 -n 12 --ranks-per-host 2 -- clockwork mix)
+	equal "$(wc -l <<<"$quiet")" 12
+	for _ in 1 2; do
+		timeout 60 sh -c 'while :; do :; done' &
+		at_exit kill $!
+	done
+	for _ in 1 2; do
+		equal "$(exact_run -t torus:4x2 -n 12 --ranks-per-host 2 -- clockwork mix)" "$quiet"
+	done
+}
+
+# The least of three, since an interrupt is charged to the rank that it hits.
+least_ns()
+{
+	for _ in 1 2 3; do run "$@"; done | jq -s min
+}
+
+test_measuring_adds_little_to_a_pingpong()
+{
+	near "$(least_ns -t torus:2 -- clockwork sweep 8)" \
+		"$(exact_run -t torus:2 -- clockwork sweep 8)" 10
+}
+
+test_measuring_adds_little_to_an_allreduce_of_64()
+{
+	local seen_ns exact_ns
+
+	seen_ns=$(least_ns -t torus:4x4x4 -- patterns allreduce)
+	exact_ns=$(exact_run -t torus:4x4x4 -- patterns allreduce)
+	note "$seen_ns ns, against $exact_ns ns"
+	near "$seen_ns" "$exact_ns" 10
+}
+
+test_computation_is_charged_however_many_share_the_cores()
+{
+	run -t torus:2 -- clockwork compute 10 | all_near 10e6 5
+	run -t torus:4x4x4 -- clockwork compute 10 | all_near 10e6 5
+	report '.rank_times[].compute_ns' | all_near 10e6 5
+}
+
+test_a_factor_scales_computation()
+{
+	run -t torus:2 --compute 0.5 -- clockwork compute 20 | all_near 10e6 5
+	equal "$(exact_run -t torus:2 -- clockwork compute 20 | jq -s add)" 0
+}
+
+test_the_slowed_clock_stretches_computation()
+{
+	VIA=tap run -t torus:2 --slowdown 50 -- clockwork compute 10 | all_near 10e6 5
+}
+
+test_threads_are_charged_side_by_side()
+{
+	run -t torus:2 -- clockwork threads 10 4 | all_near 10e6 5
+}
+
+test_a_waiting_thread_does_not_lose_anothers_time()
+{
+	run -t torus:2 -- clockwork multiple | all_near 11e6 15
+}
+
+test_a_loop_of_polls_ends_when_a_wait_would()
+{
+	local delay_us times
+
+	for delay_us in 0 3 200; do
+		times=$(exact_run -t torus:2 -- clockwork waits $delay_us)
+		all_near "$(head -n 1 <<<"$times")" 0.1 <<<"$times"
+	done
+	times=$(run -t torus:2 -- clockwork waits 200)
+	all_near "$(head -n 1 <<<"$times")" 5 <<<"$times"
+}
+
+test_every_clock_jumps_over_a_sleep()
+{
+	exact_run -t torus:2 -n 1 -- clockwork clocks | all_near 2e9 0.001
+	near "$(report .model_time_ns)" 2.001e9 0.001
+}
+
+test_the_cycle_counter_can_follow()
+{
+	[[ $(uname -m) == x86_64 ]] || skip "only x86 can trap its cycle counter"
+	run -t torus:2 --trap-rdtsc -- clockwork cycles | all_near 0.1e9 1
+}
+
+test_a_busy_rank_does_not_delay_a_get()
+{
+	near "$(exact_run -t torus:2 -- clockwork passive)" \
+		"2 * $(json .latency_ns route get -t torus:2 h0 h1 --size 1)" 1
+}
+
+test_it_agrees_with_tap_under_contention()
+{
+	local flows=(flows "$MIB" 0:2 1:3 2:0) ours theirs i
+
+	mapfile -t ours < <(run -t mesh:4 -- patterns "${flows[@]}")
+	mapfile -t theirs < <(VIA=tap trusted_run -t mesh:4 -- patterns "${flows[@]}")
+	note "virtual: ${ours[*]}; tap: ${theirs[*]}"
+	for i in 0 1 2; do
+		near "${ours[i]}" "${theirs[i]}" 15
+	done
+}
+
+test_background_traffic_slows_the_job()
+{
+	local alone_ns
+
+	alone_ns=$(json .latency_ns route get -t mesh:4 h0 h3 --size $MIB)
+	holds "$(exact_run -t mesh:4 --hosts h0,h3 --background bitcomp:1@h1-h2 -- \
+		patterns flows $MIB 0:1) > 1.3 * $alone_ns"
+	near "$(report .bytes)" $MIB 1
+}
+
+test_the_report_has_ranks_times_and_pairs()
+{
+	exact_run -t mesh:4 -- patterns flows $MIB 0:2 >/dev/null
+	equal "$(report '.traffic_matrix | max_by(.bytes) | [.src, .dst]')" '["h0","h2"]'
+	equal "$(report '[.traffic_matrix[].bytes] | add')" "$(report .bytes)"
+	equal "$(report '[.rank_times[].mpi_ns] | max')" "$(report .model_time_ns)"
+}
+
+test_auto_picks_it_where_the_library_can()
+{
+	VIA=auto run -t torus:2 -- patterns hello | sort >names
+	equal "$(report .via)" virtual
+	equal "$(xargs <names)" "0/2 h0 1/2 h1"
+	exits 1 run -t torus:2 -- patterns.mpich hello
+	contains "$(cat err)" "cannot use libfabric; use --via tap"
+}
+
+test_a_script_can_start_several_jobs()
+{
+	local one_ns
+
+	exact_run -t torus:2 -- clockwork sweep 8 >one
+	one_ns=$(report .model_time_ns)
+	exact_run -t torus:2 --script -- sh -c 'mpirun clockwork sweep 8; mpirun clockwork sweep 8' >two
+	equal "$(cat two)" "$(cat one one)"
+	near "$(report .model_time_ns)" "2 * $one_ns" 0.001
+}
+
+test_it_needs_no_privilege()
+{
+	need_root
+	cp -r "$ROOT"/build/{fabctl,fabd,wormfab-rank,libwormfab-preload.so,provider} .
+	cp "$(command -v patterns)" .
+	chmod -R a+rwX .
+	HOME=$PWD timeout 60 setpriv --reuid 65534 --regid 65534 --clear-groups \
+		./fabctl run -t torus:2 --require-trusted -- ./patterns pingpong 8
+}
+
+test_a_deadlock_is_listed()
+{
+	exits 1 run -t torus:2x2 -- clockwork deadlock
+	contains "$(cat err)" "rank 0 waits in MPI_Recv for a message from rank 1 with tag 7"
+	contains "$(cat err)" "rank 1 waits in MPI_Send for rank 0 to receive a message with tag 8"
+	contains "$(cat err)" "rank 2 waits in MPI_Barrier"
+	contains "$(cat err)" "rank 3 has reached MPI_Finalize"
+}
+
+test_a_crash_ends_the_job()
+{
+	RUN_TIMEOUT_S=20 exits 137 run -t torus:2x2 -- clockwork crash
+	equal "$(report .trusted)" false
+}
+
+test_a_terminal_shows_progress()
+{
+	script -qec "timeout 5 fabctl run -t torus:2 -- patterns forever" /dev/null >seen || true
+	contains "$(cat seen)" "model time [0-9.]+ [mu]?s after"
+}
+
+test_wrong_options()
+{
+	refused "'fast'.*measured or none" fabctl run -t torus:2 --compute fast -- patterns hello
+	refused "clock of its own" fabctl run -t torus:2 --via virtual --slowdown 9 -- patterns hello
+	refused "module or tap" fabctl up nothing -t torus:2 --via virtual
+}
+
+run_tests "$@"
