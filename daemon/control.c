@@ -41,7 +41,8 @@ static void send_more(struct client *client)
 	client->request.done = on_sent;
 	io_uring_prep_send(loop_sqe(&client->fabd->loop, &client->request),
 			   client->fd, client->buffer + client->done_bytes,
-			   client->reply_bytes - client->done_bytes, MSG_NOSIGNAL);
+			   client->reply_bytes - client->done_bytes,
+			   MSG_NOSIGNAL);
 }
 
 static void client_del(struct client *client)
@@ -108,13 +109,15 @@ static void on_received(struct request *request, int result)
 
 static void accept_next(struct listener *listener)
 {
-	io_uring_prep_accept(loop_sqe(&listener->fabd->loop, &listener->request),
+	io_uring_prep_accept(loop_sqe(&listener->fabd->loop,
+				      &listener->request),
 			     listener->fd, NULL, NULL, SOCK_CLOEXEC);
 }
 
 static void on_accepted(struct request *request, int fd)
 {
-	struct listener *listener = container_of(request, struct listener, request);
+	struct listener *listener =
+		container_of(request, struct listener, request);
 
 	if (fd >= 0) {
 		struct client *client = must_have(calloc(1, sizeof(*client)));

@@ -59,25 +59,30 @@ uint64_t host_rate_bps(const struct wf_topo *topo, uint32_t host)
 
 static int set_sysctls(struct wf_error *err)
 {
-	static const char ipv6[] = "/proc/sys/net/ipv6/conf/default/disable_ipv6";
+	static const char ipv6[] =
+		"/proc/sys/net/ipv6/conf/default/disable_ipv6";
 	struct wf_path groups = wf_path("%u %u", getegid(), getegid());
 	int ret = 0;
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(sysctls) && !ret; i++)
-		ret = wf_file_write(wf_path("/proc/sys/net/ipv4/%s", sysctls[i][0]).s,
-				    sysctls[i][1], err);
+		ret = wf_file_write(
+			wf_path("/proc/sys/net/ipv4/%s", sysctls[i][0]).s,
+			sysctls[i][1], err);
 	/* The fabric carries no IPv6, which would otherwise announce itself. */
 	if (!ret && !access(ipv6, F_OK))
 		ret = wf_file_write(ipv6, "1", err);
 	/* In a user namespace, ping gets no capability from its file. */
-	return ret ?: wf_file_write("/proc/sys/net/ipv4/ping_group_range", groups.s, err);
+	return ret   ?:
+		       wf_file_write("/proc/sys/net/ipv4/ping_group_range",
+				     groups.s, err);
 }
 
 static struct nl_addr *ipv4(uint32_t address, int prefix_len)
 {
 	uint32_t wire = htonl(address);
-	struct nl_addr *addr = must_have(nl_addr_build(AF_INET, &wire, sizeof(wire)));
+	struct nl_addr *addr =
+		must_have(nl_addr_build(AF_INET, &wire, sizeof(wire)));
 
 	nl_addr_set_prefixlen(addr, prefix_len);
 	return addr;
@@ -132,7 +137,8 @@ static int add_address(struct nl_sock *sock, int ifindex, uint32_t host)
 }
 
 /* The neighbour table is shared by all namespaces, so each takes one entry. */
-static int add_gateway(struct nl_sock *sock, int ifindex, struct nl_addr *gateway)
+static int add_gateway(struct nl_sock *sock, int ifindex,
+		       struct nl_addr *gateway)
 {
 	struct rtnl_neigh *neigh = must_have(rtnl_neigh_alloc());
 	struct nl_addr *mac = mac_of(GATEWAY_HOST);
@@ -184,17 +190,22 @@ static int configure(const struct host_link *host, struct wf_error *err)
 		      rtnl_link_get_kernel(sock, 0, WF_INTERFACE, &link);
 	if (!ret) {
 		ifindex = rtnl_link_get_ifindex(link);
-		ret = raise_link(sock, link, host) ?:
-		      add_address(sock, ifindex, host->host) ?:
-		      add_gateway(sock, ifindex, gateway) ?:
-		      add_route(sock, ifindex, ipv4(WF_NETWORK, WF_PREFIX_LEN), gateway) ?:
-		      add_route(sock, ifindex, ipv4(INADDR_UNSPEC_GROUP, MULTICAST_PREFIX_LEN), NULL);
+		ret = raise_link(sock, link, host)		     ?:
+			      add_address(sock, ifindex, host->host) ?:
+			      add_gateway(sock, ifindex, gateway)    ?:
+			      add_route(sock, ifindex, ipv4(WF_NETWORK, WF_PREFIX_LEN), gateway) ?:
+			      add_route(sock, ifindex,
+					ipv4(INADDR_UNSPEC_GROUP,
+					     MULTICAST_PREFIX_LEN),
+					NULL);
 		rtnl_link_put(link);
 	}
 	nl_socket_free(sock);
 	nl_addr_put(gateway);
 	if (ret)
-		return wf_fail(err, EIO, "cannot configure " WF_INTERFACE " of host %u: %s",
+		return wf_fail(err, EIO,
+			       "cannot configure " WF_INTERFACE
+			       " of host %u: %s",
 			       host->host, nl_geterror(ret));
 	return 0;
 }
@@ -211,12 +222,14 @@ int hosts_create(struct fabd *fabd,
 		struct host_link link = { .host = host };
 
 		/* The descriptor stays open: it may be all that holds the host. */
-		link.netns_fd = wf_ns_visit_host(&fabd->site, host, &link.created, err);
+		link.netns_fd =
+			wf_ns_visit_host(&fabd->site, host, &link.created, err);
 		if (link.netns_fd < 0)
 			return link.netns_fd;
 		if (link.created)
-			ret = set_sysctls(err) ?: add_link(fabd, &link, err) ?:
-			      configure(&link, err);
+			ret = set_sysctls(err)			 ?:
+				      add_link(fabd, &link, err) ?:
+				      configure(&link, err);
 		else
 			ret = add_link(fabd, &link, err);
 	}

@@ -18,9 +18,10 @@ int loop_init(struct loop *loop, struct wf_error *err)
 					      IORING_SETUP_SUBMIT_ALL);
 
 	if (ret)
-		return wf_fail(err, ENOSYS,
-			       "cannot use io_uring (%s); it needs Linux 6.1 and kernel.io_uring_disabled=0",
-			       strerror(-ret));
+		return wf_fail(
+			err, ENOSYS,
+			"cannot use io_uring (%s); it needs Linux 6.1 and kernel.io_uring_disabled=0",
+			strerror(-ret));
 	prctl(PR_SET_TIMERSLACK, 1);
 	return 0;
 }
@@ -48,7 +49,8 @@ static void sleep_until(struct loop *loop, uint64_t until_ns)
 	} else {
 		timeout.tv_sec = (until_ns - now_ns) / WF_NS_PER_S;
 		timeout.tv_nsec = (until_ns - now_ns) % WF_NS_PER_S;
-		io_uring_submit_and_wait_timeout(&loop->ring, &cqe, 1, &timeout, NULL);
+		io_uring_submit_and_wait_timeout(&loop->ring, &cqe, 1, &timeout,
+						 NULL);
 	}
 }
 

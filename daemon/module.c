@@ -41,16 +41,19 @@ static _Noreturn void fabric_gone(void)
 }
 
 static void put_verdict(struct relay *relay, struct frame *frame,
-			enum wormfab_action action, uint32_t host, uint64_t time_ns)
+			enum wormfab_action action, uint32_t host,
+			uint64_t time_ns)
 {
 	struct module_way *way = container_of(relay, struct module_way, relay);
 
-	if (wf_ring_put(&way->ring, container_of(frame, struct module_frame, frame)->id,
+	if (wf_ring_put(&way->ring,
+			container_of(frame, struct module_frame, frame)->id,
 			action, host, time_ns))
 		fabric_gone();
 }
 
-static void module_leave(struct relay *relay, struct frame *frame, uint64_t time_ns)
+static void module_leave(struct relay *relay, struct frame *frame,
+			 uint64_t time_ns)
 {
 	put_verdict(relay, frame, WORMFAB_LEAVE, frame->src, time_ns);
 }
@@ -86,9 +89,11 @@ static void take_frames(struct module_way *way)
 		f->frame = (struct frame){
 			.sent_ns = desc.sent_ns,
 			.src = desc.src,
-			.dst = desc.dst == WORMFAB_BROADCAST ? EVERY_HOST : desc.dst,
+			.dst = desc.dst == WORMFAB_BROADCAST ? EVERY_HOST :
+							       desc.dst,
 			.bytes = desc.bytes,
-			.takes_bandwidth = !(desc.flags & WORMFAB_DESC_F_NO_BANDWIDTH),
+			.takes_bandwidth =
+				!(desc.flags & WORMFAB_DESC_F_NO_BANDWIDTH),
 		};
 		relay_submit(&way->relay, &f->frame);
 	}
@@ -119,13 +124,15 @@ static struct wake module_turn(struct fabd *fabd)
 
 	if (wf_ring_needs_doorbell(&way->ring) ||
 	    (way->relay.nr_frames && now_ns >= way->heartbeat_ns)) {
-		wf_ring_prep_doorbell(&way->ring, loop_sqe(&fabd->loop, &way->doorbell));
+		wf_ring_prep_doorbell(&way->ring,
+				      loop_sqe(&fabd->loop, &way->doorbell));
 		way->heartbeat_ns = now_ns + HEARTBEAT_NS;
 	}
 	if (way->relay.nr_frames)
 		wake.about_ns = min(wake.about_ns, way->heartbeat_ns);
 	if (!way->polling)
-		io_uring_prep_poll_add(loop_sqe(&fabd->loop, &way->poll), way->ring.fd, POLLIN);
+		io_uring_prep_poll_add(loop_sqe(&fabd->loop, &way->poll),
+				       way->ring.fd, POLLIN);
 	way->polling = true;
 	return wake;
 }
@@ -133,16 +140,19 @@ static struct wake module_turn(struct fabd *fabd)
 /* What the module delays by when it has no daemon. The caller frees it. */
 static uint64_t *port_costs_ns(const struct module_way *way)
 {
-	const struct wf_routing *routing = way->relay.fabd->model.fabric->routing;
+	const struct wf_routing *routing =
+		way->relay.fabd->model.fabric->routing;
 	const struct wf_topo *topo = routing->topo;
-	uint64_t *costs_ns = must_have(calloc(topo->nr_ports, sizeof(*costs_ns)));
+	uint64_t *costs_ns =
+		must_have(calloc(topo->nr_ports, sizeof(*costs_ns)));
 	uint32_t id;
 
 	for (id = 0; id < topo->nr_ports; id++) {
 		if (topo->ports[id].peer == WF_NONE)
 			continue;
-		costs_ns[id] = (uint64_t)ceil((double)wf_port_cost_ps(routing, id) *
-					      way->relay.ns_per_ps);
+		costs_ns[id] =
+			(uint64_t)ceil((double)wf_port_cost_ps(routing, id) *
+				       way->relay.ns_per_ps);
 		if (wf_is_host(topo, topo->ports[id].node))
 			costs_ns[id] += way->relay.host_ns;
 	}
@@ -161,7 +171,8 @@ static int module_update(struct fabd *fabd, struct wf_error *err)
 	costs_ns = port_costs_ns(way);
 	/* Tables first: the new ones avoid a cable that is about to go down. */
 	ret = wf_module_table_set(way->handle, name, fabric->routing->table, NULL, err) ?:
-	      wf_module_cables_set(way->handle, name, fabric->topo, costs_ns, err);
+		      wf_module_cables_set(way->handle, name, fabric->topo,
+					   costs_ns, err);
 	free(costs_ns);
 	return ret;
 }
@@ -177,7 +188,8 @@ static int create_fabric(struct fabd *fabd, struct wf_error *err)
 		.prefix_len = WF_PREFIX_LEN,
 		.rate_bps = host_rate_bps(fabd->model.fabric->topo, 0),
 	};
-	int ret = wf_module_fabric_new(way->handle, fabd->site.name, &fabric, err);
+	int ret = wf_module_fabric_new(way->handle, fabd->site.name, &fabric,
+				       err);
 
 	free(costs_ns);
 	/* The namespace is this site's, so one that is there is ours. */
@@ -194,7 +206,9 @@ static int module_add_link(struct fabd *fabd, struct host_link *host,
 		.netns_fd = host->netns_fd,
 	};
 
-	return host->created ? wf_module_link_new(way->handle, fabd->site.name, &link, err) : 0;
+	return host->created ? wf_module_link_new(way->handle, fabd->site.name,
+						  &link, err) :
+			       0;
 }
 
 static int module_start(struct fabd *fabd, struct wf_error *err)
@@ -205,10 +219,12 @@ static int module_start(struct fabd *fabd, struct wf_error *err)
 	way->poll.done = on_polled;
 	way->doorbell.done = on_rung;
 	relay_init(&way->relay, fabd, &module_relay_ops);
-	return wf_module_open(&way->handle, err) ?: create_fabric(fabd, err) ?:
-	       module_update(fabd, err) ?:
-	       hosts_create(fabd, module_add_link, err) ?:
-	       wf_ring_attach(&way->ring, fabd->site.name, RING_ENTRIES, DEADLINE_MS, err);
+	return wf_module_open(&way->handle, err)		?:
+		       create_fabric(fabd, err)			?:
+		       module_update(fabd, err)			?:
+		       hosts_create(fabd, module_add_link, err) ?:
+		       wf_ring_attach(&way->ring, fabd->site.name, RING_ENTRIES,
+				      DEADLINE_MS, err);
 }
 
 static void module_add_stats(struct fabd *fabd, json_t *stats)

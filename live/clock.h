@@ -14,7 +14,8 @@ static inline uint64_t wf_timespec_ns(const struct timespec *time)
 
 static inline struct timespec wf_ns_timespec(uint64_t time_ns)
 {
-	return (struct timespec){ time_ns / WF_NS_PER_S, time_ns % WF_NS_PER_S };
+	return (struct timespec){ time_ns / WF_NS_PER_S,
+				  time_ns % WF_NS_PER_S };
 }
 
 /* Wall time: the clock that the module stamps frames with. */

@@ -10,7 +10,8 @@ struct wf_path {
 	char s[PATH_MAX];
 };
 
-struct wf_path wf_path(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+struct wf_path wf_path(const char *fmt, ...)
+	__attribute__((format(printf, 1, 2)));
 
 /* A program or library that was built or installed with the running one. */
 struct wf_path wf_own_file(const char *name);

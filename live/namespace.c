@@ -43,7 +43,8 @@ static int publish(const struct wf_site *site, const char *own,
 		failed = mknod(path, S_IFREG, 0) ||
 			 mount(own, path, NULL, MS_BIND, NULL);
 	else
-		failed = symlink(wf_path("/proc/%d/fd/%d", getpid(), fd).s, path);
+		failed = symlink(wf_path("/proc/%d/fd/%d", getpid(), fd).s,
+				 path);
 	if (!failed)
 		return fd;
 	wf_error_set(err, "cannot publish a namespace at %s: %m", path);
@@ -60,12 +61,14 @@ static int new_user_namespace(const struct wf_site *site, const char *name,
 	int ret;
 
 	if (unshare(CLONE_NEWUSER))
-		return wf_fail(err, EPERM,
-			       "cannot make a user namespace (%m); allow them, or run as root");
-	ret = wf_file_write("/proc/self/setgroups", "deny", err) ?:
-	      wf_file_write("/proc/self/uid_map", uids.s, err) ?:
-	      wf_file_write("/proc/self/gid_map", gids.s, err) ?:
-	      publish(site, "/proc/self/ns/user", ns_path(site, name).s, err);
+		return wf_fail(
+			err, EPERM,
+			"cannot make a user namespace (%m); allow them, or run as root");
+	ret = wf_file_write("/proc/self/setgroups", "deny", err)       ?:
+		      wf_file_write("/proc/self/uid_map", uids.s, err) ?:
+		      wf_file_write("/proc/self/gid_map", gids.s, err) ?:
+		      publish(site, "/proc/self/ns/user", ns_path(site, name).s,
+			      err);
 	return ret < 0 ? ret : 0;
 }
 
@@ -75,7 +78,8 @@ static int new_network(struct wf_error *err)
 	int fd, ret = 0;
 
 	if (unshare(CLONE_NEWNET))
-		return wf_fail(err, EPERM, "cannot make a network namespace: %m");
+		return wf_fail(err, EPERM,
+			       "cannot make a network namespace: %m");
 	fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	if (ioctl(fd, SIOCSIFFLAGS, &request))
 		ret = wf_fail(err, EIO, "cannot bring up lo: %m");
@@ -180,7 +184,8 @@ int wf_ns_gain_access(const struct wf_site *site, struct wf_error *err)
 	return join_user(site, INNER, err);
 }
 
-int wf_ns_join(const struct wf_site *site, const char *name, struct wf_error *err)
+int wf_ns_join(const struct wf_site *site, const char *name,
+	       struct wf_error *err)
 {
 	return join(ns_path(site, name).s, CLONE_NEWNET, err);
 }
@@ -199,9 +204,12 @@ int wf_ns_become_host(const struct wf_site *site, const char *hostname,
 	if (unshare(CLONE_NEWUTS | CLONE_NEWNS) ||
 	    sethostname(hostname, strnlen(hostname, HOST_NAME_MAX)) ||
 	    mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) ||
-	    mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) ||
-	    (mount(hosts.s, "/etc/hosts", NULL, MS_BIND, NULL) && errno != ENOENT))
-		return wf_fail(err, EPERM, "cannot become host %s: %m", hostname);
+	    mount("sysfs", "/sys", "sysfs", MS_NOSUID | MS_NODEV | MS_NOEXEC,
+		  NULL) ||
+	    (mount(hosts.s, "/etc/hosts", NULL, MS_BIND, NULL) &&
+	     errno != ENOENT))
+		return wf_fail(err, EPERM, "cannot become host %s: %m",
+			       hostname);
 	return 0;
 }
 

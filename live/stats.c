@@ -5,7 +5,8 @@
 
 void wf_stats_add(json_t *stats, const char *key, uint64_t count)
 {
-	json_object_set_new(stats, key, json_integer(wf_stats_get(stats, key) + count));
+	json_object_set_new(stats, key,
+			    json_integer(wf_stats_get(stats, key) + count));
 }
 
 void wf_stats_add_drops(json_t *stats, const char *cause, uint64_t count)

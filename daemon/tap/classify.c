@@ -21,8 +21,10 @@ static void weigh(const struct iphdr *ip, const uint8_t *body, size_t len,
 	} else if (ip->protocol == IPPROTO_TCP && len >= sizeof(tcp)) {
 		memcpy(&tcp, body, sizeof(tcp));
 		header_bytes = tcp.doff * 4;
-		frame->takes_bandwidth = len > header_bytes || tcp.fin || tcp.rst;
-	} else if (ip->protocol == IPPROTO_UDP || ip->protocol == IPPROTO_ICMP) {
+		frame->takes_bandwidth = len > header_bytes || tcp.fin ||
+					 tcp.rst;
+	} else if (ip->protocol == IPPROTO_UDP ||
+		   ip->protocol == IPPROTO_ICMP) {
 		header_bytes = sizeof(struct udphdr); /* ICMP's is as long */
 	}
 	frame->bytes = len - min(len, header_bytes);
@@ -45,7 +47,8 @@ int tap_classify(const uint8_t *data, size_t len, uint32_t nr_hosts,
 		return -EPROTO;
 
 	dst = ntohl(ip.daddr);
-	if (dst == WF_BROADCAST_ADDRESS || dst == INADDR_BROADCAST || IN_MULTICAST(dst))
+	if (dst == WF_BROADCAST_ADDRESS || dst == INADDR_BROADCAST ||
+	    IN_MULTICAST(dst))
 		frame->dst = EVERY_HOST;
 	else if (dst - wf_host_address(0) < nr_hosts)
 		frame->dst = dst - wf_host_address(0);

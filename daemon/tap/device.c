@@ -23,7 +23,8 @@
 static int set_speed(uint64_t rate_bps)
 {
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };
-	struct ifreq request = { .ifr_name = WF_INTERFACE, .ifr_data = (void *)&settings };
+	struct ifreq request = { .ifr_name = WF_INTERFACE,
+				 .ifr_data = (void *)&settings };
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	int ret = ioctl(fd, SIOCETHTOOL, &request);
 
@@ -55,7 +56,8 @@ int tap_device_open(struct host_link *link, uint64_t rate_bps,
 	if (ioctl(fd, TUNSETIFF, &request) || ioctl(fd, TUNSETPERSIST, 1) ||
 	    ioctl(fd, TUNSETOFFLOAD, TUN_F_CSUM | TUN_F_TSO4 | TUN_F_TSO_ECN) ||
 	    set_speed(rate_bps)) {
-		wf_error_set(err, "cannot make the TAP device of host %u: %m", link->host);
+		wf_error_set(err, "cannot make the TAP device of host %u: %m",
+			     link->host);
 		close(fd);
 		return -EIO;
 	}
