@@ -190,10 +190,14 @@ static int configure(const struct host_link *host, struct wf_error *err)
 		      rtnl_link_get_kernel(sock, 0, WF_INTERFACE, &link);
 	if (!ret) {
 		ifindex = rtnl_link_get_ifindex(link);
-		ret = raise_link(sock, link, host)		     ?:
-			      add_address(sock, ifindex, host->host) ?:
-			      add_gateway(sock, ifindex, gateway)    ?:
-			      add_route(sock, ifindex, ipv4(WF_NETWORK, WF_PREFIX_LEN), gateway) ?:
+		ret = raise_link(sock, link, host);
+		ret = ret ?: add_address(sock, ifindex, host->host);
+		ret = ret ?: add_gateway(sock, ifindex, gateway);
+		ret = ret   ?:
+			      add_route(sock, ifindex,
+					ipv4(WF_NETWORK, WF_PREFIX_LEN),
+					gateway);
+		ret = ret   ?:
 			      add_route(sock, ifindex,
 					ipv4(INADDR_UNSPEC_GROUP,
 					     MULTICAST_PREFIX_LEN),
@@ -226,12 +230,10 @@ int hosts_create(struct fabd *fabd,
 			wf_ns_visit_host(&fabd->site, host, &link.created, err);
 		if (link.netns_fd < 0)
 			return link.netns_fd;
-		if (link.created)
-			ret = set_sysctls(err)			 ?:
-				      add_link(fabd, &link, err) ?:
-				      configure(&link, err);
-		else
-			ret = add_link(fabd, &link, err);
+		ret = link.created ? set_sysctls(err) : 0;
+		ret = ret ?: add_link(fabd, &link, err);
+		if (!ret && link.created)
+			ret = configure(&link, err);
 	}
 	return ret ?: wf_ns_join(&fabd->site, WF_NS_FABRIC, err);
 }

@@ -69,12 +69,15 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 		wf_priority_wake_promptly();
 	}
 
-	return wf_site_fabric(&fabd->site, &fabric, err)     ?:
-		       model_init(&fabd->model, fabric, err) ?:
-		       (fabd->way->prepare ? fabd->way->prepare(&fabd->site, err) : 0) ?:
-		       loop_init(&fabd->loop, err) ?:
-		       fabd->way->start(fabd, err) ?:
-						     control_start(fabd, err);
+	ret = wf_site_fabric(&fabd->site, &fabric, err);
+	ret = ret ?: model_init(&fabd->model, fabric, err);
+	ret = ret   ?:
+		      (fabd->way->prepare ?
+			       fabd->way->prepare(&fabd->site, err) :
+			       0);
+	ret = ret ?: loop_init(&fabd->loop, err);
+	ret = ret ?: fabd->way->start(fabd, err);
+	return ret ?: control_start(fabd, err);
 }
 
 int main(int argc, char **argv)

@@ -214,15 +214,17 @@ static int module_add_link(struct fabd *fabd, struct host_link *host,
 static int module_start(struct fabd *fabd, struct wf_error *err)
 {
 	struct module_way *way = must_have(calloc(1, sizeof(*way)));
+	int ret;
 
 	fabd->way_data = way;
 	way->poll.done = on_polled;
 	way->doorbell.done = on_rung;
 	relay_init(&way->relay, fabd, &module_relay_ops);
-	return wf_module_open(&way->handle, err)		?:
-		       create_fabric(fabd, err)			?:
-		       module_update(fabd, err)			?:
-		       hosts_create(fabd, module_add_link, err) ?:
+	ret = wf_module_open(&way->handle, err);
+	ret = ret ?: create_fabric(fabd, err);
+	ret = ret ?: module_update(fabd, err);
+	ret = ret ?: hosts_create(fabd, module_add_link, err);
+	return ret   ?:
 		       wf_ring_attach(&way->ring, fabd->site.name, RING_ENTRIES,
 				      DEADLINE_MS, err);
 }

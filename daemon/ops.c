@@ -53,8 +53,8 @@ static int op_change(struct client *client, json_t *request,
 		return ret;
 	if (!same_cables(fabric->topo, model->fabric->topo))
 		ret = wf_fail(err, EINVAL, "a live fabric cannot be rewired");
-	ret = ret			       ?:
-		      model_check(fabric, err) ?:
+	ret = ret ?: model_check(fabric, err);
+	ret = ret   ?:
 		      wf_file_replace(wf_site_path(&client->fabd->site,
 						   WF_SITE_CONFIG)
 					      .s,

@@ -64,9 +64,10 @@ static int new_user_namespace(const struct wf_site *site, const char *name,
 		return wf_fail(
 			err, EPERM,
 			"cannot make a user namespace (%m); allow them, or run as root");
-	ret = wf_file_write("/proc/self/setgroups", "deny", err)       ?:
-		      wf_file_write("/proc/self/uid_map", uids.s, err) ?:
-		      wf_file_write("/proc/self/gid_map", gids.s, err) ?:
+	ret = wf_file_write("/proc/self/setgroups", "deny", err);
+	ret = ret ?: wf_file_write("/proc/self/uid_map", uids.s, err);
+	ret = ret ?: wf_file_write("/proc/self/gid_map", gids.s, err);
+	ret = ret   ?:
 		      publish(site, "/proc/self/ns/user", ns_path(site, name).s,
 			      err);
 	return ret < 0 ? ret : 0;

@@ -241,9 +241,9 @@ int wf_fabric_edit(struct wf_fabric **new, const struct wf_fabric *old,
 
 	if (!text)
 		return wf_no_memory(err);
-	ret = parse(&e, text, err)				 ?:
-		      wf_config_copy(&config, &old->config, err) ?:
-		      apply(new, &config, &e, err);
+	ret = parse(&e, text, err);
+	ret = ret ?: wf_config_copy(&config, &old->config, err);
+	ret = ret ?: apply(new, &config, &e, err);
 	wf_config_uninit(&config);
 	free(text);
 	return ret;

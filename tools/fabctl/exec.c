@@ -25,10 +25,9 @@ static int run_exec(const struct args *args)
 		notice("fabric '%s' is unmodelled; 'fabctl up %s' attaches a daemon",
 		       site.name, site.name);
 
-	must(wf_ns_gain_access(&site, &err)		?:
-		     wf_ns_join_host(&site, host, &err) ?:
-							  wf_ns_become_host(
-								  &site, wf_node_name(fabric->topo, host).s, &err),
+	must(wf_ns_gain_access(&site, &err), &err);
+	must(wf_ns_join_host(&site, host, &err), &err);
+	must(wf_ns_become_host(&site, wf_node_name(fabric->topo, host).s, &err),
 	     &err);
 	execvp(program[0], program);
 	die(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE,

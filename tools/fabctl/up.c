@@ -30,9 +30,8 @@ static void create(struct wf_site *site, const struct wf_fabric *fabric)
 		site->pace.slowdown = pace_choose(&site->pace, fabric,
 						  fabric->topo->nr_hosts,
 						  fabric->topo->nr_hosts);
-	ret = ret					?:
-		      site_describe(site, fabric, &err) ?:
-		      site_start_daemon(site, true, &err);
+	ret = ret ?: site_describe(site, fabric, &err);
+	ret = ret ?: site_start_daemon(site, true, &err);
 	if (ret < 0)
 		site_remove(site);
 	must(ret, &err);

@@ -179,8 +179,11 @@ static int write_tree(struct writer *w, struct wf_error *err)
 	int ret;
 
 	find_levels(w);
-	ret = check_levels(w, err) ?:
-		      wf_export_without_rates(export, "Slurm's files have no rates", err) ?:
+	ret = check_levels(w, err);
+	ret = ret   ?:
+		      wf_export_without_rates(
+			      export, "Slurm's files have no rates", err);
+	ret = ret   ?:
 		      wf_export_without_delays(
 			      export, "Slurm's files have no delays", err);
 	for (i = export->topo->nr_hosts; i < w->nr_live && !ret; i++)

@@ -109,12 +109,15 @@ static uint64_t end_key(const struct builder *b, const struct end *end,
 static int compare_ends(const void *left, const void *right, void *builder)
 {
 	const struct end *x = left, *y = right;
+	int ret;
 
-	return wf_order(end_key(builder, x, false), end_key(builder, y, false)) ?:
-		       wf_order(end_key(builder, x, true), end_key(builder, y, true)) ?:
-		       wf_order(x->cable->rate_bps, y->cable->rate_bps) ?:
-		       wf_order(x->cable->delay_ps, y->cable->delay_ps) ?:
-		       wf_order((uintptr_t)x->cable, (uintptr_t)y->cable);
+	ret = wf_order(end_key(builder, x, false), end_key(builder, y, false));
+	ret = ret   ?:
+		      wf_order(end_key(builder, x, true),
+			       end_key(builder, y, true));
+	ret = ret ?: wf_order(x->cable->rate_bps, y->cable->rate_bps);
+	ret = ret ?: wf_order(x->cable->delay_ps, y->cable->delay_ps);
+	return ret ?: wf_order((uintptr_t)x->cable, (uintptr_t)y->cable);
 }
 
 static int port_clash(struct wf_draft *draft, const struct end *x,

@@ -76,14 +76,15 @@ static int take_edge(struct wf_draft *draft, Agedge_t *edge,
 	uint32_t tail = wf_index_find(&draft->ids, agnameof(agtail(edge)));
 	uint32_t head = wf_index_find(&draft->ids, agnameof(aghead(edge)));
 	struct wf_draft_cable cable = wf_draft_cable(draft, tail, head);
+	int ret;
 
 	if (rate && wf_draft_parse_rate(&cable, rate, err))
 		return bad_value(draft, draft->nodes[tail].id, rate);
 	if (delay && wf_draft_parse_delay(&cable, delay, err))
 		return bad_value(draft, draft->nodes[tail].id, delay);
-	return take_port(draft, edge, &cable, 0, err)	      ?:
-		       take_port(draft, edge, &cable, 1, err) ?:
-		       wf_draft_add_cable(draft, &cable, err);
+	ret = take_port(draft, edge, &cable, 0, err);
+	ret = ret ?: take_port(draft, edge, &cable, 1, err);
+	return ret ?: wf_draft_add_cable(draft, &cable, err);
 }
 
 static int take_graph(struct wf_draft *draft, Agraph_t *graph,

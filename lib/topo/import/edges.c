@@ -324,6 +324,7 @@ static int take_line(void *ctx, char *line, struct wf_error *err)
 	struct reader *r = ctx;
 	unsigned int count;
 	struct ends ends;
+	int ret;
 
 	if (is_comment(line))
 		return 0;
@@ -343,9 +344,9 @@ static int take_line(void *ctx, char *line, struct wf_error *err)
 	if (count < 2)
 		return wf_fail(err, EINVAL, "'%.60s' has no peer; " CABLE_LINE,
 			       ends.names[0]);
-	return take_ends(r->draft, &ends, &cable, err) ?:
-		       take_figures(line, &cable, err) ?:
-		       wf_draft_add_cable(r->draft, &cable, err);
+	ret = take_ends(r->draft, &ends, &cable, err);
+	ret = ret ?: take_figures(line, &cable, err);
+	return ret ?: wf_draft_add_cable(r->draft, &cable, err);
 }
 
 /* Reading cuts the text up, so the first of the two passes gets a copy. */

@@ -120,11 +120,13 @@ static int read_draft(struct wf_draft *draft, struct wf_error *err)
 static int finish(struct wf_draft *draft, struct wf_topo *topo,
 		  struct wf_error *err)
 {
-	return wf_draft_settle_roles(draft, err)	 ?:
-		       wf_draft_prune(draft, err)	 ?:
-		       wf_draft_settle_names(draft, err) ?:
-		       wf_draft_build(draft, topo, err)	 ?:
-		       wf_draft_report_islands(draft, topo, err);
+	int ret;
+
+	ret = wf_draft_settle_roles(draft, err);
+	ret = ret ?: wf_draft_prune(draft, err);
+	ret = ret ?: wf_draft_settle_names(draft, err);
+	ret = ret ?: wf_draft_build(draft, topo, err);
+	return ret ?: wf_draft_report_islands(draft, topo, err);
 }
 
 static int locate(const struct wf_draft *draft, int ret, struct wf_error *err)
@@ -151,10 +153,10 @@ int wf_topo_import(struct wf_topo *topo, const char *path,
 	draft.warnings = open_memstream(&topo->warnings, &warnings_len);
 	if (!draft.warnings)
 		return wf_no_memory(err);
-	ret = wf_text_read(path, &draft.text, err)		   ?:
-		      locate(&draft, read_draft(&draft, err), err) ?:
-		      wf_draft_map_hosts(&draft, err)		   ?:
-		      locate(&draft, finish(&draft, topo, err), err);
+	ret = wf_text_read(path, &draft.text, err);
+	ret = ret ?: locate(&draft, read_draft(&draft, err), err);
+	ret = ret ?: wf_draft_map_hosts(&draft, err);
+	ret = ret ?: locate(&draft, finish(&draft, topo, err), err);
 	topo->format = draft.format;
 	topo->preset = draft.preset;
 

@@ -289,10 +289,10 @@ static int take_cable(struct reader *r, char *text, struct wf_error *err)
 	peer = cut_between(&text, "\"\"");
 	if (!peer)
 		return wf_fail(err, EINVAL, "no peer in quotes; " PORT_LINE);
-	return find_node(r, peer, &cable.node[1], err)	   ?:
-		       take_port(r, &text, &cable, 1, err) ?:
-		       take_figures(r, text, &cable, err)  ?:
-		       wf_draft_add_cable(r->draft, &cable, err);
+	ret = find_node(r, peer, &cable.node[1], err);
+	ret = ret ?: take_port(r, &text, &cable, 1, err);
+	ret = ret ?: take_figures(r, text, &cable, err);
+	return ret ?: wf_draft_add_cable(r->draft, &cable, err);
 }
 
 /* Banners, ids that we have no use for, and captured standard error. */
@@ -397,9 +397,9 @@ int wf_read_infiniband(struct wf_draft *draft, struct wf_error *err)
 	struct reader r = { .draft = draft, .node = WF_NONE };
 	int ret;
 
-	ret = wf_draft_each_line(draft, take_line, &r, err) ?:
-		      check_peers(draft, err)		    ?:
-		      wf_draft_use_descriptions(draft, err);
+	ret = wf_draft_each_line(draft, take_line, &r, err);
+	ret = ret ?: check_peers(draft, err);
+	ret = ret ?: wf_draft_use_descriptions(draft, err);
 	if (ret)
 		return ret;
 	if (!r.any_guid_ids)

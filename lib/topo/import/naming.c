@@ -86,13 +86,16 @@ static int compare_naturally(const char *a, const char *b)
 static int compare_nodes(const void *left, const void *right, void *nodes)
 {
 	const struct wf_draft_node *a = nodes, *b = nodes;
+	int ret;
 
 	a += *(const uint32_t *)left;
 	b += *(const uint32_t *)right;
-	return (int)a->role - (int)b->role		   ?:
-		       compare_naturally(a->name, b->name) ?:
-		       compare_naturally(a->description ?: "", b->description ?: "") ?:
-		       strcmp(a->id, b->id);
+	ret = (int)a->role - (int)b->role;
+	ret = ret ?: compare_naturally(a->name, b->name);
+	ret = ret   ?:
+		      compare_naturally(a->description ?: "",
+					b->description ?: "");
+	return ret ?: strcmp(a->id, b->id);
 }
 
 uint32_t *wf_draft_sorted_nodes(const struct wf_draft *draft, uint32_t *count)

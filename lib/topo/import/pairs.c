@@ -29,12 +29,13 @@ static int compare_ends(const struct wf_draft_cable *a,
 static int compare_cables(const void *left, const void *right)
 {
 	const struct wf_draft_cable *a = left, *b = right;
+	int ret;
 
-	return compare_ends(a, b)				?:
-		       wf_order(is_reversed(a), is_reversed(b)) ?:
-		       wf_order(a->rate_bps, b->rate_bps)	?:
-		       wf_order(a->delay_ps, b->delay_ps)	?:
-		       wf_order(a->line, b->line);
+	ret = compare_ends(a, b);
+	ret = ret ?: wf_order(is_reversed(a), is_reversed(b));
+	ret = ret ?: wf_order(a->rate_bps, b->rate_bps);
+	ret = ret ?: wf_order(a->delay_ps, b->delay_ps);
+	return ret ?: wf_order(a->line, b->line);
 }
 
 static void warn_of_figures(struct wf_draft *draft,

@@ -181,12 +181,12 @@ static int take_cluster(struct reader *r, const char **attributes,
 			       cluster.id);
 	r->prefix = attribute(attributes, "prefix") ?: "";
 	r->suffix = attribute(attributes, "suffix") ?: "";
-	ret = require(attributes, "radical", &radical, err)   ?:
-		      require(attributes, "bw", &rate, err)   ?:
-		      require(attributes, "lat", &delay, err) ?:
-		      take_rate(rate, &cluster.link, err)     ?:
-		      take_delay(delay, &cluster.link, err)   ?:
-		      take_hosts(r, radical, &cluster.nr_hosts, err);
+	ret = require(attributes, "radical", &radical, err);
+	ret = ret ?: require(attributes, "bw", &rate, err);
+	ret = ret ?: require(attributes, "lat", &delay, err);
+	ret = ret ?: take_rate(rate, &cluster.link, err);
+	ret = ret ?: take_delay(delay, &cluster.link, err);
+	ret = ret ?: take_hosts(r, radical, &cluster.nr_hosts, err);
 	if (!ret && !strcasecmp(topology, "FLAT"))
 		ret = take_backbone(&cluster, attributes, err);
 	if (attribute(attributes, "limiter_link"))
@@ -210,9 +210,10 @@ static int take_link(struct reader *r, const char **attributes,
 	uint32_t *slot;
 	int ret;
 
-	ret = require(attributes, "id", &id, err)		   ?:
-		      require(attributes, "bandwidth", &rate, err) ?:
-		      take_rate(rate, &link, err)		   ?:
+	ret = require(attributes, "id", &id, err);
+	ret = ret ?: require(attributes, "bandwidth", &rate, err);
+	ret = ret ?: take_rate(rate, &link, err);
+	ret = ret   ?:
 		      take_delay(attribute(attributes, "latency") ?: "0", &link,
 				 err);
 	if (ret)

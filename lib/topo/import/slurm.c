@@ -68,6 +68,7 @@ static int take_switch(struct reader *r, char *const *values,
 	const char *name = values[SWITCH_NAME];
 	uint32_t *line;
 	bool lists_all_below;
+	int ret;
 
 	if (!name || !*name)
 		return wf_fail(err, EINVAL, "no SwitchName=");
@@ -85,9 +86,12 @@ static int take_switch(struct reader *r, char *const *values,
 	*line = r->draft->line;
 	r->nr_children = 0;
 	lists_all_below = values[LEVEL] && strcmp(values[LEVEL], "0") != 0;
-	return wf_draft_node_as(r->draft, WF_ROLE_SWITCH, name, &r->parent, err) ?:
-		       take_children(r, WF_ROLE_HOST, lists_all_below ? NULL : values[NODES], err) ?:
-		       take_children(r, WF_ROLE_SWITCH, values[SWITCHES], err);
+	ret = wf_draft_node_as(r->draft, WF_ROLE_SWITCH, name, &r->parent, err);
+	ret = ret   ?:
+		      take_children(r, WF_ROLE_HOST,
+				    lists_all_below ? NULL : values[NODES],
+				    err);
+	return ret ?: take_children(r, WF_ROLE_SWITCH, values[SWITCHES], err);
 }
 
 /* Closes the gaps around "=" and within lists, so that blanks part the keys. */
@@ -362,10 +366,10 @@ int wf_read_slurm(struct wf_draft *draft, struct wf_error *err)
 	int ret;
 
 	join_lines(draft->text);
-	ret = parse_uplinks(&r, err)				    ?:
-		      wf_draft_each_line(draft, take_line, &r, err) ?:
-		      check_children(&r, err)			    ?:
-		      count_cables(&r, err);
+	ret = parse_uplinks(&r, err);
+	ret = ret ?: wf_draft_each_line(draft, take_line, &r, err);
+	ret = ret ?: check_children(&r, err);
+	ret = ret ?: count_cables(&r, err);
 	wf_index_uninit(&r.defined);
 	return ret;
 }

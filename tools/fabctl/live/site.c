@@ -181,12 +181,14 @@ static int write_hosts(const struct wf_site *site, const struct wf_topo *topo,
 int site_describe(struct wf_site *site, const struct wf_fabric *fabric,
 		  struct wf_error *err)
 {
+	int ret;
+
 	site->nr_hosts = fabric->topo->nr_hosts;
 	snprintf(site->topology, sizeof(site->topology), "%s",
 		 basename(fabric->config.topology));
-	return write_config(site, fabric, err)		    ?:
-		       write_hosts(site, fabric->topo, err) ?:
-		       wf_site_save(site, err);
+	ret = write_config(site, fabric, err);
+	ret = ret ?: write_hosts(site, fabric->topo, err);
+	return ret ?: wf_site_save(site, err);
 }
 
 /* Either way it leaves the process group that a terminal's signals go to. */
