@@ -49,7 +49,7 @@ union cost {
 #define EFFORT_ARCS (1ULL << 26)
 /* Short of so many, routes are planned again in the light of all the others. */
 #define REPLAN_ARCS (1ULL << 24)
-#define MAX_ROUNDS 4ULL
+#define MAX_ROUNDS 4U
 /* A class more than needed must take the busiest cable down to this much. */
 #define WORTH_A_CLASS 0.8F
 #define TRIAL_HOSTS 64U
@@ -69,10 +69,11 @@ struct shortest {
 	uint32_t *first_plan; /* per home, and one past the last */
 	uint16_t *plans; /* steps, by [plan][phase][switch] */
 
-	/* Only while planning. A place is numbered phase * nr_switches + switch. */
 	struct arc *arcs;
 	uint32_t *first_arc; /* [2 * switch + rising], and one past the last */
 	uint32_t *arc_of_port; /* by the id of the port that sends */
+
+	/* Only while planning. A place is numbered phase * nr_switches + switch. */
 	uint64_t *ways; /* per place: the best so far */
 	float *flows; /* per place */
 	uint32_t *queue;
@@ -342,9 +343,8 @@ static int try_classes(struct shortest *s, uint32_t nr_classes, float *busiest,
 static int choose_classes(struct shortest *s, struct wf_routing *routing,
 			  uint32_t *nr_classes, struct wf_error *err)
 {
-	uint32_t vcs =
-		min(routing->params->vcs, (uint64_t)WF_MAX_ROUTING_BYTES /
-						  max(bytes_per_class(s), 1UL));
+	uint64_t fit = WF_MAX_ROUTING_BYTES / max(bytes_per_class(s), 1UL);
+	uint32_t vcs = min(routing->params->vcs, fit);
 	float busiest, with_more;
 	int ret;
 
@@ -405,17 +405,23 @@ static void plan_home(struct shortest *s, uint32_t home, uint32_t most,
 	}
 }
 
+/* How often @nr_searches searches fit into an effort of @arcs. */
+static uint32_t times_affordable(const struct shortest *s, uint64_t nr_searches,
+				 uint64_t arcs)
+{
+	uint64_t each =
+		(uint64_t)s->nr_phases * s->graph.nr_links + nr_places(s);
+
+	return arcs / (nr_searches * each + 1);
+}
+
 /* The hosts of a home take its plans in turn. */
 static int make_plans(struct shortest *s, struct wf_routing *routing,
 		      struct wf_error *err)
 {
 	const struct wf_homes *homes = &s->graph.homes;
-	uint64_t search_arcs =
-		(uint64_t)s->nr_phases * s->graph.nr_links + nr_places(s);
-	uint32_t most = max(EFFORT_ARCS / (homes->count * search_arcs + 1),
-			    1ULL),
-		 home, i;
-	uint32_t rounds;
+	uint32_t most = times_affordable(s, homes->count, EFFORT_ARCS) ?: 1;
+	uint32_t rounds, home, i;
 	size_t nr_steps;
 	int ret;
 
@@ -434,10 +440,8 @@ static int make_plans(struct shortest *s, struct wf_routing *routing,
 	if (!s->plans)
 		return wf_no_memory(err);
 
-	rounds = min(
-		1 + REPLAN_ARCS /
-				(s->first_plan[homes->count] * search_arcs + 1),
-		MAX_ROUNDS);
+	rounds = times_affordable(s, s->first_plan[homes->count], REPLAN_ARCS);
+	rounds = min(rounds + 1, MAX_ROUNDS);
 	/* Neighbours in a row would all avoid each other's cables the same way. */
 	for (i = 0; i < rounds * homes->count; i++)
 		plan_home(s, (uint64_t)i * SHUFFLING_PRIME % homes->count, most,

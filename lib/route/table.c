@@ -22,7 +22,7 @@ static struct wf_table *table_new(uint32_t nr_hosts, uint32_t nr_nodes,
 		struct wf_node_table *t = &table->nodes[node];
 
 		t->nr_entries = nr_hosts * (node < nr_hosts ? 1 : nr_states);
-		t->entries = calloc(t->nr_entries, sizeof(*t->entries));
+		t->entries = calloc(t->nr_entries + 1, sizeof(*t->entries));
 		t->pool_words = 1;
 		t->pool = calloc(1, sizeof(*t->pool));
 		if (!t->entries || !t->pool) {
