@@ -60,11 +60,11 @@ unsigned int wf_select_random(const struct wf_routing *routing,
 			      struct wf_choice *choice);
 
 /*
- * Valiant's choice at a source, for a network of groups: the hop that starts
- * a detour, with a host in a third group. The first hop if there is none to be
- * had, as within a group.
+ * Valiant's choice, for a network of groups. A source takes the hop that starts
+ * a detour, with a host in a third group, or the first hop if there is none to
+ * be had. A switch chooses at random.
  */
-unsigned int wf_select_detour(const struct wf_routing *routing,
-			      struct wf_choice *choice);
+unsigned int wf_select_valiant(const struct wf_routing *routing,
+			       struct wf_choice *choice);
 
 #endif

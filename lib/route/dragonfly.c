@@ -114,14 +114,6 @@ static unsigned int dragonfly_next(const struct wf_routing *routing,
 			     1, last);
 }
 
-static unsigned int select_valiant(const struct wf_routing *routing,
-				   struct wf_choice *choice)
-{
-	if (wf_is_host(routing->topo, choice->node))
-		return wf_select_detour(routing, choice);
-	return wf_select_random(routing, choice);
-}
-
 /* The flits ahead of a packet on its best way out of the group to @address. */
 static uint32_t exit_backlog(const struct wf_routing *routing,
 			     const struct wf_choice *choice, uint32_t address)
@@ -162,7 +154,7 @@ static unsigned int select_ugal(const struct wf_routing *routing,
 				struct wf_choice *choice)
 {
 	uint32_t margin_flits = routing->params->buffer_flits / 4;
-	unsigned int pick = select_valiant(routing, choice);
+	unsigned int pick = wf_select_valiant(routing, choice);
 
 	if (!pick || !wf_is_host(routing->topo, choice->node))
 		return pick;
@@ -185,7 +177,7 @@ const struct wf_algorithm wf_dragonfly_valiant = {
 	.supports = supports,
 	.init = valiant_init,
 	.next = dragonfly_next,
-	.select = select_valiant,
+	.select = wf_select_valiant,
 };
 
 const struct wf_algorithm wf_dragonfly_ugal = {

@@ -98,14 +98,6 @@ static unsigned int hyperfattree_next(const struct wf_routing *routing,
 			    dst % size, state, hops);
 }
 
-static unsigned int select_valiant(const struct wf_routing *routing,
-				   struct wf_choice *choice)
-{
-	if (wf_is_host(routing->topo, choice->node))
-		return wf_select_detour(routing, choice);
-	return wf_select_random(routing, choice);
-}
-
 const struct wf_algorithm wf_hyperfattree_minimal = {
 	.name = "minimal",
 	.supports = supports,
@@ -119,5 +111,5 @@ const struct wf_algorithm wf_hyperfattree_valiant = {
 	.supports = supports,
 	.init = valiant_init,
 	.next = hyperfattree_next,
-	.select = select_valiant,
+	.select = wf_select_valiant,
 };

@@ -9,8 +9,8 @@ unsigned int wf_select_random(const struct wf_routing *routing,
 	return wf_random_below(choice->rng, choice->nr_hops);
 }
 
-unsigned int wf_select_detour(const struct wf_routing *routing,
-			      struct wf_choice *choice)
+static unsigned int select_detour(const struct wf_routing *routing,
+				  struct wf_choice *choice)
 {
 	const struct wf_topo *topo = routing->topo;
 	uint32_t size = topo->host_period, via;
@@ -30,4 +30,12 @@ unsigned int wf_select_detour(const struct wf_routing *routing,
 		return 0;
 	choice->via = via;
 	return last;
+}
+
+unsigned int wf_select_valiant(const struct wf_routing *routing,
+			       struct wf_choice *choice)
+{
+	if (wf_is_host(routing->topo, choice->node))
+		return select_detour(routing, choice);
+	return wf_select_random(routing, choice);
 }
