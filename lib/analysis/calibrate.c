@@ -130,6 +130,13 @@ static double rate_bps(const struct wf_pingpong *pingpong)
 	return slope > 0 ? 8.0 * WF_PS_PER_S / slope : 0;
 }
 
+/* Not a made-up preset, nor one machine's own network of tiny packets. */
+static bool is_cluster_fabric(const struct wf_params *params)
+{
+	return params->switching == WF_CUT_THROUGH &&
+	       params->packet_flits * params->flit_bytes >= 4096;
+}
+
 int wf_calibrate_preset(struct wf_config *config,
 			const struct wf_measurement *near, struct wf_error *err)
 {
@@ -155,8 +162,7 @@ int wf_calibrate_preset(struct wf_config *config,
 				0;
 		distance = fabs(log1p(-gap_ps / measured_ps)) +
 			   (ratio < 0 ? -ratio : ratio / 4);
-		if (params.switching == WF_CUT_THROUGH &&
-		    distance < best_distance) {
+		if (is_cluster_fabric(&params) && distance < best_distance) {
 			best_distance = distance;
 			best = preset;
 		}

@@ -15,35 +15,35 @@ static const struct wf_preset presets[] = {
 	  "rate=256Gbit flit=32B packet=8flits injection=fifo link-delay=1ns "
 	  "route-delay=1ns vc-alloc-delay=1ns switch-alloc-delay=1ns "
 	  "crossbar-delay=1ns credit-delay=1ns send-cost=0 receive-cost=0" },
-	{ "qdr", INFINIBAND "rate=32Gbit route-delay=34ns "
-			    "send-cost=585ns receive-cost=585ns" },
-	{ "fdr", INFINIBAND "rate=54.545Gbit route-delay=126ns "
-			    "send-cost=450ns receive-cost=450ns" },
-	{ "edr", INFINIBAND "rate=100Gbit route-delay=35ns "
-			    "send-cost=445ns receive-cost=445ns" },
-	{ "hdr", INFINIBAND "rate=200Gbit route-delay=77ns "
+	{ "qdr", INFINIBAND "rate=32Gbit route-delay=50ns "
+			    "send-cost=587ns receive-cost=587ns" },
+	{ "fdr", INFINIBAND "rate=54.545Gbit route-delay=135ns "
+			    "send-cost=448ns receive-cost=448ns" },
+	{ "edr", INFINIBAND "rate=100Gbit route-delay=40ns "
+			    "send-cost=447ns receive-cost=447ns" },
+	{ "hdr", INFINIBAND "rate=200Gbit route-delay=80ns "
 			    "send-cost=430ns receive-cost=430ns" },
-	{ "ndr", INFINIBAND "rate=400Gbit route-delay=189ns "
+	{ "ndr", INFINIBAND "rate=400Gbit route-delay=190ns "
 			    "send-cost=375ns receive-cost=375ns" },
 	{ "opa",
 	  CUT_THROUGH "rate=100Gbit flit=128B packet=8KiB buffer=32KiB "
-		      "route-delay=40ns send-cost=440ns receive-cost=440ns" },
+		      "route-delay=55ns send-cost=437ns receive-cost=437ns" },
 	{ "slingshot",
 	  CUT_THROUGH "rate=200Gbit flit=64B packet=8KiB buffer=32KiB "
-		      "route-delay=297ns send-cost=750ns receive-cost=750ns" },
+		      "route-delay=300ns send-cost=750ns receive-cost=750ns" },
 	{ "aries",
 	  CUT_THROUGH "rate=5.25GB/s global-rate=4.7GB/s flit=16B packet=64B "
 		      "buffer=2KiB route-delay=3ns vc-alloc-delay=3ns "
-		      "switch-alloc-delay=3ns crossbar-delay=78ns "
+		      "switch-alloc-delay=3ns crossbar-delay=81ns "
 		      "send-cost=590ns receive-cost=590ns" },
 	{ "bgq", CUT_THROUGH
 	  "rate=1.8GB/s flit=32B packet=512B buffer=4KiB "
-	  "route-delay=4ns vc-alloc-delay=4ns "
+	  "route-delay=13ns vc-alloc-delay=4ns "
 	  "switch-alloc-delay=4ns crossbar-delay=5ns link-delay=5ns "
 	  "send-cost=1200ns receive-cost=1200ns" },
 	{ "tofud",
 	  CUT_THROUGH "rate=6.8GB/s flit=64B packet=2KiB buffer=8KiB "
-		      "route-delay=21ns send-cost=410ns receive-cost=410ns" },
+		      "route-delay=30ns send-cost=450ns receive-cost=450ns" },
 };
 
 const struct wf_preset *wf_preset_at(size_t index)

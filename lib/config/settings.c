@@ -62,7 +62,7 @@ static const struct setting settings[] = {
 	NUMBER("packet", "4KiB", packet_flits, FLITS, 1, WF_MAX_FLITS),
 	NUMBER("buffer", "8flits", buffer_flits, FLITS, 1, WF_MAX_FLITS),
 	NUMBER("vcs", "4", vcs, COUNT, 1, WF_MAX_VCS),
-	DELAY("route-delay", "30ns", route_ps),
+	DELAY("route-delay", "50ns", route_ps),
 	DELAY("vc-alloc-delay", "15ns", vc_alloc_ps),
 	DELAY("switch-alloc-delay", "15ns", switch_alloc_ps),
 	DELAY("crossbar-delay", "10ns", crossbar_ps),
