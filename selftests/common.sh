@@ -10,8 +10,9 @@ ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 PATH=$ROOT/build:$PATH:/usr/sbin:/sbin
 export LC_ALL=C.UTF-8
 
+: "${KTAP_HELPERS:=$("$ROOT/scripts/kernel-source")/tools/testing/selftests/kselftest/ktap_helpers.sh}"
 # shellcheck source=/dev/null
-source "$("$ROOT/scripts/kernel-source")/tools/testing/selftests/kselftest/ktap_helpers.sh"
+source "$KTAP_HELPERS" || exit
 
 fail()
 {

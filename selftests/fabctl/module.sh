@@ -10,8 +10,10 @@ guest()
 {
 	local status=0
 
+	# Another user cannot read this one's cache.
+	cp "$KTAP_HELPERS" ktap.sh
 	# shellcheck disable=SC2086
-	"$ROOT/selftests/vm/run" $1 -- "${AS_USER[@]}" env "VIA=$2" RUN_TIMEOUT_S=500 \
+	"$ROOT/selftests/vm/run" $1 -- "${AS_USER[@]}" env "VIA=$2" RUN_TIMEOUT_S=500 "KTAP_HELPERS=$PWD/ktap.sh" \
 		"$ROOT/selftests/$3" "${@:4}" >log 2>&1 || status=$?
 	note "$(cat log)"
 	equal "$status" 0

@@ -27,6 +27,12 @@ test_up_show_down()
 	equal "$(ip netns list | grep -c "^$FABRIC-" || true)" 0
 }
 
+test_doctor_measures_the_way()
+{
+	need_way
+	equal "$(json ".ways.$VIA | [.works, .floor_ns > 0, .capacity_bps > 0]" doctor)" "[true,true,true]"
+}
+
 test_refusals_change_nothing()
 {
 	local name=test$BASHPID

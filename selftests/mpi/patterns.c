@@ -81,40 +81,43 @@ static void allreduce(void)
 		       (MPI_Wtime() - start_s) / ALLREDUCE_ROUNDS * 1e9);
 }
 
-/* A rank receives at most one flow, so its time is that flow's. */
+/* @buffer has room for a message to send, and for one of each flow. */
 static void run_flows(char *buffer, int bytes, char **pairs, int nr_flows,
 		      double *times_s)
 {
-	MPI_Request requests[2 * MAX_FLOWS];
-	int i, count = 0;
+	MPI_Request sends[MAX_FLOWS], receives[MAX_FLOWS];
 	double start_s;
+	int i;
 
-	MPI_Barrier(MPI_COMM_WORLD);
-	start_s = MPI_Wtime();
-	for (i = 0; i < nr_flows; i++) {
-		int src = number(pairs[i]),
-		    dst = number(strchr(pairs[i], ':') + 1);
-
-		if (rank == src)
-			MPI_Isend(buffer, bytes, MPI_BYTE, dst, 1,
-				  MPI_COMM_WORLD, &requests[count++]);
-	}
 	for (i = 0; i < nr_flows; i++) {
 		times_s[i] = 0;
-		if (rank != number(strchr(pairs[i], ':') + 1))
-			continue;
-		MPI_Recv(buffer + bytes, bytes, MPI_BYTE, number(pairs[i]), 1,
-			 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+		sends[i] = receives[i] = MPI_REQUEST_NULL;
+		if (rank == number(strchr(pairs[i], ':') + 1))
+			MPI_Irecv(buffer + (size_t)(i + 1) * bytes, bytes,
+				  MPI_BYTE, number(pairs[i]), i, MPI_COMM_WORLD,
+				  &receives[i]);
+	}
+	MPI_Barrier(MPI_COMM_WORLD);
+	start_s = MPI_Wtime();
+	for (i = 0; i < nr_flows; i++)
+		if (rank == number(pairs[i]))
+			MPI_Isend(buffer, bytes, MPI_BYTE,
+				  number(strchr(pairs[i], ':') + 1), i,
+				  MPI_COMM_WORLD, &sends[i]);
+	for (;;) {
+		MPI_Waitany(nr_flows, receives, &i, MPI_STATUS_IGNORE);
+		if (i == MPI_UNDEFINED)
+			break;
 		times_s[i] = MPI_Wtime() - start_s;
 	}
-	while (count--)
-		MPI_Wait(&requests[count], MPI_STATUS_IGNORE);
+	for (i = 0; i < nr_flows; i++)
+		MPI_Wait(&sends[i], MPI_STATUS_IGNORE);
 }
 
 static void flows(int bytes, char **pairs, int nr_flows)
 {
 	double own_s[MAX_FLOWS], times_s[MAX_FLOWS];
-	char *buffer = calloc(bytes, 2);
+	char *buffer = calloc(bytes, nr_flows + 1);
 	int i;
 
 	/* The first round makes the connections. */

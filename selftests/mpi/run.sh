@@ -103,7 +103,7 @@ test_a_job_on_a_standing_fabric_reports_its_own_traffic()
 {
 	up -t torus:2x2
 	on h0 ping -c 3 -i 0.01 -s 60000 h3
-	run --fabric "$FABRIC" -n 2 -- patterns pingpong 1000
+	run --fabric "$FABRIC" -n 2 --compute none -- patterns pingpong 1000
 	near "$(report .bytes)" "2 * 21 * 1000" 5
 	holds "$(report .slowdown) > 1"
 	equal "$(json .slowdown show "$FABRIC")" 1

@@ -7,17 +7,27 @@
 #include "tools/fabctl/output.h"
 #include "tools/fabctl/run/run.h"
 
+static json_t *try_virtual(void)
+{
+	char *no_words[] = { NULL };
+	struct mpi mpi;
+
+	if (mpi_recognise(&mpi, no_words, NULL) && mpi_can_use_libfabric(&mpi))
+		return json_pack("{sb}", "works", true);
+	return json_pack("{sb ss}", "works", false, "problem",
+			 "the PATH has no mpirun whose MPI can use libfabric");
+}
+
 static json_t *try_way(enum wf_via via, const char *dir)
 {
 	struct wf_pace pace = {};
 	struct wf_error err;
 
-	if (via_check(via, &err) ||
-	    (wf_via_has_hosts(via) && pace_measure(&pace, via, dir, &err)))
+	if (via == WF_VIA_VIRTUAL)
+		return try_virtual();
+	if (via_check(via, &err) || pace_measure(&pace, via, dir, &err))
 		return json_pack("{sb ss}", "works", false, "problem",
 				 err.text);
-	if (!wf_via_has_hosts(via))
-		return json_pack("{sb}", "works", true);
 	return json_pack("{sb sf sf}", "works", true, "floor_ns", pace.floor_ns,
 			 "capacity_bps", pace.capacity_bps);
 }

@@ -219,12 +219,11 @@ int wf_draft_build(struct wf_draft *draft, struct wf_topo *topo,
 	int ret;
 
 	b.sorted = wf_draft_sorted_nodes(draft, &b.nr_sorted);
-	if (b.sorted && b.places && b.degrees && b.ends && b.far_ports)
-		ret = make_nodes(&b, err)	  ?:
-			      name_nodes(&b, err) ?:
-						    make_cables(&b, err);
-	else
-		ret = wf_no_memory(err);
+	ret = b.sorted && b.places && b.degrees && b.ends && b.far_ports ?
+		      make_nodes(&b, err) :
+		      wf_no_memory(err);
+	ret = ret ?: name_nodes(&b, err);
+	ret = ret ?: make_cables(&b, err);
 	free(b.sorted);
 	free(b.far_ports);
 	free(b.ends);
