@@ -35,8 +35,6 @@ int wf_config_copy(struct wf_config *to, const struct wf_config *from,
 /* @key is a setting, or names one of the members above, as in "host-map". */
 int wf_config_set(struct wf_config *config, const char *key, const char *value,
 		  struct wf_error *err);
-/* As it was set, or NULL. */
-const char *wf_config_get(const struct wf_config *config, const char *key);
 bool wf_config_has_key(const char *key);
 /* What the user gave for @key, or NULL. */
 const char *wf_config_get(const struct wf_config *config, const char *key);

@@ -81,6 +81,9 @@ static void allreduce(void)
 		       (MPI_Wtime() - start_s) / ALLREDUCE_ROUNDS * 1e9);
 }
 
+/* The analyser knows neither MPI_Waitany nor null requests. */
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker) */
+
 /* @buffer has room for a message to send, and for one of each flow. */
 static void run_flows(char *buffer, int bytes, char **pairs, int nr_flows,
 		      double *times_s)
@@ -113,6 +116,8 @@ static void run_flows(char *buffer, int bytes, char **pairs, int nr_flows,
 	for (i = 0; i < nr_flows; i++)
 		MPI_Wait(&sends[i], MPI_STATUS_IGNORE);
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static void flows(int bytes, char **pairs, int nr_flows)
 {

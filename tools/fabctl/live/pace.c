@@ -103,7 +103,7 @@ static int compare_times(const void *a, const void *b)
 static int probe(const struct wf_site *site, json_t *result,
 		 struct wf_error *err)
 {
-	uint64_t times_ns[PROBE_MESSAGES], bulk_ns;
+	uint64_t times_ns[PROBE_MESSAGES], median_ns, bulk_ns;
 	int ends[2], i;
 
 	if (connect_hosts(site, ends, err))
@@ -114,6 +114,7 @@ static int probe(const struct wf_site *site, json_t *result,
 			return wf_fail(err, EIO, "a message did not cross");
 	}
 	qsort(times_ns, PROBE_MESSAGES, sizeof(times_ns[0]), compare_times);
+	median_ns = times_ns[PROBE_MESSAGES / 2];
 	/* The first time round is spent on faulting buffers in. */
 	bulk_ns = carry_ns(ends[0], ends[1], PROBE_BULK_BYTES);
 	bulk_ns = min(bulk_ns, carry_ns(ends[0], ends[1], PROBE_BULK_BYTES));
@@ -121,8 +122,7 @@ static int probe(const struct wf_site *site, json_t *result,
 		return wf_fail(err, EIO, "a stream did not cross");
 
 	json_object_set_new(result, "floor_ns",
-			    json_real((double)times_ns[PROBE_MESSAGES / 2] -
-				      PROBE_DELAY_NS));
+			    json_real((double)median_ns - PROBE_DELAY_NS));
 	json_object_set_new(
 		result, "capacity_bps",
 		json_real(8e9 * PROBE_BULK_BYTES / (double)bulk_ns));
@@ -144,9 +144,8 @@ int pace_measure(struct wf_pace *pace, enum wf_via via, const char *dir,
 	pid_t daemon;
 	int ret;
 
-	must(wf_config_parse(&config, PROBE_CONFIG, "probe", err) ?:
-		     wf_fabric_new(&fabric, &config, err),
-	     err);
+	must(wf_config_parse(&config, PROBE_CONFIG, "probe", err), err);
+	must(wf_fabric_new(&fabric, &config, err), err);
 	mkdir(site.dir.s, 0700);
 	daemon = site_describe(&site, fabric, err) ?:
 			 site_start_daemon(&site, false, err);

@@ -295,7 +295,7 @@ static int open_module(const struct wf_site *site, struct wf_module **module,
 
 struct wf_module *site_module(const struct wf_site *site)
 {
-	struct wf_module *module;
+	struct wf_module *module = NULL;
 	struct wf_error err;
 
 	must(open_module(site, &module, &err), &err);
