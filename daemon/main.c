@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "daemon/fabd.h"
@@ -41,16 +40,6 @@ void way_update(struct fabd *fabd)
 		fatal("%s", err.text);
 }
 
-/* Each host takes two. */
-static void allow_more_files(void)
-{
-	struct rlimit files;
-
-	getrlimit(RLIMIT_NOFILE, &files);
-	files.rlim_cur = files.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &files);
-}
-
 static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 {
 	struct wf_fabric *fabric;
@@ -63,7 +52,7 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 	fabd->way = ways[fabd->site.via];
 	if (!fabd->way)
 		return wf_fail(err, EINVAL, "%s names no way in", dir);
-	allow_more_files();
+	wf_allow_more_files();
 	if (wf_via_has_hosts(fabd->site.via)) {
 		wf_priority_raise();
 		wf_priority_wake_promptly();

@@ -22,6 +22,9 @@ int wf_file_write(const char *path, const char *text, struct wf_error *err);
 /* Others see the old text or the new. */
 int wf_file_replace(const char *path, const char *text, struct wf_error *err);
 
+/* The daemon takes two descriptors a host, and a launcher four a rank. */
+void wf_allow_more_files(void);
+
 /* Follows no link and crosses no mount. */
 void wf_tree_remove(const char *path);
 

@@ -113,11 +113,12 @@ struct wf_berth {
 	struct wf_rank_event events[WF_INBOX];
 };
 
+/* NOLINTNEXTLINE(*.Padding): what changes often has a cache line of its own. */
 struct wf_harbour {
 	struct wf_params params;
 	uint64_t size_bytes; /* with the heap */
-	_Atomic uint64_t
-		round_ns; /* ample wall time for each rank to have a turn */
+	/* Ample wall time for each rank to have a turn. */
+	_Atomic uint64_t round_ns;
 	_Atomic uint64_t first_start_ns; /* when MPI_Init first returned */
 	/* No receive costs less, so a poll cannot see what came this recently. */
 	_Atomic uint64_t blind_ps;

@@ -4,12 +4,14 @@
 # What the tests of virtual time share. That way in makes no namespace, and
 # mpirun listens on every interface, so they make one themselves.
 
-if [[ -z ${WORMFAB_TEST_ISOLATED:-} ]]; then
-	export WORMFAB_TEST_ISOLATED=1
+if [[ ${WORMFAB_ISOLATED_TEST:-} != "$$" ]]; then
+	export WORMFAB_ISOLATED_TEST=$$
 	flags=-n
 	((EUID == 0)) || flags=-rn
-	exec unshare $flags sh -c 'PATH=$PATH:/sbin ip link set lo up && exec "$@"' - "$0" "$@"
+	exec unshare $flags "$0" "$@"
 fi
+
+PATH=$PATH:/sbin ip link set lo up
 
 VIA=virtual
 # shellcheck source=selftests/live.sh

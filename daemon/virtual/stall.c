@@ -119,8 +119,9 @@ uint64_t stall_check(struct virtual_state *v, uint64_t now_ns)
 		declare_stuck(v);
 	} else {
 		nudge_parked(v);
+		stall->nudges++;
 		stall->next_ns =
-			now_ns + (POKE_NS << min(++stall->nudges, 10U));
+			now_ns + (POKE_NS << min(stall->nudges, 10U));
 	}
 	return stall->next_ns;
 }

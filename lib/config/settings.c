@@ -301,8 +301,8 @@ static int apply(const struct setting *s, const char *text, bool from_user,
 	if (s->type == COUNT)
 		return wf_parse_count(text, s->least, s->most, value, err);
 	if (s->type == FLITS)
-		ret = parse_flits(text, params->flit_bytes, from_user, value,
-				  err);
+		ret = parse_flits(text, params->flit_bytes ?: 1, from_user,
+				  value, err);
 	else if (s->type == BYTES)
 		ret = wf_parse_bytes(text, value, err);
 	else if (s->type == RATE)

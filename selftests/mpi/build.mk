@@ -7,7 +7,7 @@ LINT_CPPFLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
 define mpicc
 @echo '  MPICC   $@'
 @mkdir -p $(@D)
-@mpicc.$(1) -D_GNU_SOURCE $(WF_CFLAGS) -O2 -g -o $@ $< -lm
+@mpicc.$(1) -D_GNU_SOURCE $(WF_CFLAGS) -O2 -g -o $@ $< -lm $(LDLIBS)
 endef
 
 $(B)/selftests/mpi/%: selftests/mpi/%.c
@@ -15,6 +15,8 @@ $(B)/selftests/mpi/%: selftests/mpi/%.c
 
 $(B)/selftests/mpi/%.mpich: selftests/mpi/%.c
 	$(call mpicc,mpich)
+
+$(B)/selftests/mpi/provider $(B)/selftests/mpi/provider.mpich: LDLIBS += -lfabric
 
 test-programs: $(MPI_PROGRAMS) $(MPI_PROGRAMS:=.mpich)
 

@@ -9,18 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "check.h"
+
 #define WORLD MPI_COMM_WORLD
 #define LARGE 100000 /* ints; well above the eager limit */
 #define FLOOD 3000 /* messages; more than any queue holds */
-
-#define CHECK(condition)                                                \
-	do {                                                            \
-		if (!(condition)) {                                     \
-			fprintf(stderr, "rank %d, line %d: %s\n", rank, \
-				__LINE__, #condition);                  \
-			MPI_Abort(WORLD, 1);                            \
-		}                                                       \
-	} while (0)
 
 static int rank, size, next, previous;
 static int out[LARGE], in[LARGE];

@@ -23,6 +23,11 @@ test_semantics_without_host_costs()
 	check_semantics semantics -p textbook --compute none
 }
 
+test_the_provider_beyond_what_mpi_uses()
+{
+	run -t torus:2 --require-trusted -- provider
+}
+
 # agrees_with_route_get SECOND_HOST OPTION...
 agrees_with_route_get()
 {

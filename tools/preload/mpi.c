@@ -146,6 +146,7 @@ static int split_by_host(mpi_function *real, PARAMETERS)
 #define BLOCKS(name) BOTH_NAMES(name, MPI_BLOCKS, false, plainly)
 #define RETURNS(name) BOTH_NAMES(name, MPI_RETURNS, false, plainly)
 #define POLLS(name) BOTH_NAMES(name, MPI_RETURNS, true, plainly)
+#define COUNTED(kind, name) kind(name) kind(name##_c)
 #include "tools/preload/calls.inc"
 
 BOTH_NAMES(Init, MPI_MEETS, false, init)

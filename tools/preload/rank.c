@@ -24,7 +24,7 @@ static void attach(void)
 
 	if (number)
 		job = wf_job_open();
-	if (job) {
+	if (number && job) {
 		wormfab_preload.rank =
 			strtoul(number, NULL, 10) % job->nr_ranks;
 		rank = &job->ranks[wormfab_preload.rank];

@@ -68,7 +68,7 @@
 		break;
 
 /* The target need not be aligned. Returns false if @op is not defined. */
-#define DEFINE_APPLY(name, type, cases)                                    \
+#define DEFINE_APPLY(name, type, kind)                                    \
 	static bool name(enum fi_op op, void *target, const void *operand, \
 			 const void *compare)                              \
 	{                                                                  \
@@ -80,31 +80,33 @@
 		memcpy(&x, operand, sizeof(x));                            \
 		if (op >= FI_CSWAP)                                        \
 			memcpy(&c, compare, sizeof(c));                    \
-		switch (op) {                                              \
-			cases default : return false;                      \
-		}                                                          \
+		switch (op) { \
+		default: \
+			return false; \
+			kind##_CASES \
+		} \
 		memcpy(target, &t, sizeof(t));                             \
 		return true;                                               \
 	}
 
 #define FOR_EACH_TYPE(X)                                 \
-	X(FI_INT8, int8_t, INTEGER_CASES)                \
-	X(FI_UINT8, uint8_t, INTEGER_CASES)              \
-	X(FI_INT16, int16_t, INTEGER_CASES)              \
-	X(FI_UINT16, uint16_t, INTEGER_CASES)            \
-	X(FI_INT32, int32_t, INTEGER_CASES)              \
-	X(FI_UINT32, uint32_t, INTEGER_CASES)            \
-	X(FI_INT64, int64_t, INTEGER_CASES)              \
-	X(FI_UINT64, uint64_t, INTEGER_CASES)            \
-	X(FI_FLOAT, float, ORDERED_CASES)                \
-	X(FI_DOUBLE, double, ORDERED_CASES)              \
-	X(FI_LONG_DOUBLE, long double, ORDERED_CASES)    \
-	X(FI_FLOAT_COMPLEX, float _Complex, ANY_CASES)   \
-	X(FI_DOUBLE_COMPLEX, double _Complex, ANY_CASES) \
-	X(FI_LONG_DOUBLE_COMPLEX, long double _Complex, ANY_CASES)
+	X(FI_INT8, int8_t, INTEGER)                \
+	X(FI_UINT8, uint8_t, INTEGER)              \
+	X(FI_INT16, int16_t, INTEGER)              \
+	X(FI_UINT16, uint16_t, INTEGER)            \
+	X(FI_INT32, int32_t, INTEGER)              \
+	X(FI_UINT32, uint32_t, INTEGER)            \
+	X(FI_INT64, int64_t, INTEGER)              \
+	X(FI_UINT64, uint64_t, INTEGER)            \
+	X(FI_FLOAT, float, ORDERED)                \
+	X(FI_DOUBLE, double, ORDERED)              \
+	X(FI_LONG_DOUBLE, long double, ORDERED)    \
+	X(FI_FLOAT_COMPLEX, float _Complex, ANY)   \
+	X(FI_DOUBLE_COMPLEX, double _Complex, ANY) \
+	X(FI_LONG_DOUBLE_COMPLEX, long double _Complex, ANY)
 
-#define AS_FUNCTION(id, type, cases) DEFINE_APPLY(apply_##id, type, cases)
-#define AS_ROW(id, type, cases) [id] = { sizeof(type), apply_##id },
+#define AS_FUNCTION(id, type, kind) DEFINE_APPLY(apply_##id, type, kind)
+#define AS_ROW(id, type, kind) [id] = { sizeof(type), apply_##id },
 
 FOR_EACH_TYPE(AS_FUNCTION)
 

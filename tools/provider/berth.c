@@ -16,7 +16,7 @@
 
 struct self self = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-static int daemon_fd, doorbell_fd;
+static int doorbell_fd;
 static uint32_t commands_posted, events_taken, parks;
 
 _Noreturn void die(const char *fmt, ...)
@@ -36,7 +36,7 @@ void berth_join(void)
 	struct wf_hello hello = { self.preload->rank, self.preload->host };
 	struct wf_welcome welcome;
 	struct wf_error err;
-	int fds[2], memory_fd;
+	int fds[2], memory_fd, daemon_fd; /* open until the rank ends */
 
 	daemon_fd = wf_socket_open(self.preload->site_dir, WF_SITE_HARBOUR,
 				   false, &err);
@@ -126,26 +126,15 @@ static bool is_over(void *ctx)
 	       load_acquire(&self.berth->parks) != wait;
 }
 
-static void check_daemon(void)
-{
-	char byte;
-
-	if (!recv(daemon_fd, &byte, 1, MSG_DONTWAIT))
-		die("the fabric's daemon has died");
-}
-
+/* Should the daemon die, `fabctl run` ends the job. */
 static void sleep_on_bell(uint32_t wait)
 {
-	static const struct timespec timeout = { .tv_sec = 5 };
 	struct wf_berth *berth = self.berth;
 	uint32_t bell;
 
 	berth->asleep = true;
 	for (bell = berth->bell; !is_over(&wait); bell = berth->bell)
-		if (syscall(SYS_futex, &berth->bell, FUTEX_WAIT, bell,
-			    &timeout) &&
-		    errno == ETIMEDOUT)
-			check_daemon();
+		syscall(SYS_futex, &berth->bell, FUTEX_WAIT, bell, NULL);
 }
 
 static void await_release(uint32_t wait)

@@ -11,14 +11,11 @@
 
 #define NAME "wormfab"
 
-#define TX_CAPS                                                        \
-	(FI_MSG | FI_TAGGED | FI_RMA | FI_ATOMIC | FI_SEND | FI_READ | \
-	 FI_WRITE | FI_FENCE)
-#define RX_CAPS                                                               \
-	(FI_MSG | FI_TAGGED | FI_RMA | FI_ATOMIC | FI_RECV | FI_REMOTE_READ | \
-	 FI_REMOTE_WRITE | FI_DIRECTED_RECV | FI_MULTI_RECV)
+#define KINDS (FI_MSG | FI_TAGGED | FI_RMA | FI_ATOMIC)
+#define TX_CAPS (FI_SEND | FI_READ | FI_WRITE | FI_FENCE)
+#define RX_CAPS (FI_RECV | FI_REMOTE_READ | FI_REMOTE_WRITE | FI_DIRECTED_RECV | FI_MULTI_RECV)
 #define DOMAIN_CAPS (FI_LOCAL_COMM | FI_REMOTE_COMM)
-#define CAPS (TX_CAPS | RX_CAPS | DOMAIN_CAPS)
+#define CAPS (KINDS | TX_CAPS | RX_CAPS | DOMAIN_CAPS)
 
 /* The model keeps each pair's messages in order, whatever their kind. */
 #define ORDER                                                        \
@@ -58,7 +55,7 @@ static void describe(struct fi_info *info)
 {
 	info->caps = CAPS;
 	*info->tx_attr = (struct fi_tx_attr){
-		.caps = TX_CAPS,
+		.caps = KINDS | TX_CAPS,
 		.msg_order = ORDER,
 		.inject_size = INJECT_BYTES,
 		.size = PLENTY,
@@ -66,7 +63,7 @@ static void describe(struct fi_info *info)
 		.rma_iov_limit = IOV_LIMIT,
 	};
 	*info->rx_attr = (struct fi_rx_attr){
-		.caps = RX_CAPS,
+		.caps = KINDS | RX_CAPS,
 		.msg_order = ORDER,
 		.size = PLENTY,
 		.iov_limit = IOV_LIMIT,

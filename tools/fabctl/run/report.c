@@ -136,7 +136,8 @@ static json_t *build_report(const struct run *run, const json_t *stats,
 	summary_add(report, &run->site, fabric, stats, model_ns,
 		    run->job->nr_ranks);
 	breakdown_add(report, run, stats);
-	if (run->placement.nr_hosts > 1 && !wf_stats_get(stats, "bytes"))
+	/* By messages, since a barrier's have no payload in virtual time. */
+	if (run->placement.nr_hosts > 1 && !wf_stats_get(stats, "messages"))
 		summary_doubt(
 			report,
 			"no bytes crossed the fabric, though the job has %u hosts",

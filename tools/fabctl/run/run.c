@@ -183,6 +183,7 @@ static void become_launcher(const struct run *run)
 
 	if (wf_via_has_hosts(run->site.via))
 		must(wf_ns_become_launcher(&run->site, &err), &err);
+	wf_allow_more_files();
 	set_job_environment(run);
 	if (run->script)
 		execvp(script[0], script);
