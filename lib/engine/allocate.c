@@ -2,6 +2,8 @@
 /* A head's way through a switch: the buffer's queue, routing, VC allocation. */
 #include "engine/lockstep.h"
 
+#define PREFETCH_HEADS 32U
+
 static inline void reach_front(struct wf_engine *e, uint32_t packet_id,
 			       const struct wf_channel *in)
 {
@@ -163,7 +165,7 @@ void wf_heads_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 {
 	size_t i;
 
-	for (i = 0; i < nr; i++)
+	for (i = 0; e->is_large && i < nr; i++)
 		__builtin_prefetch(wf_packet(e, e->channels[ids[i]].packet));
 	for (i = 0; i < nr; i++)
 		head_granted(e, ids[i]);
@@ -176,7 +178,7 @@ void wf_tails_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 {
 	size_t i;
 
-	for (i = 0; i < nr; i++) {
+	for (i = 0; e->is_large && i < nr; i++) {
 		const struct wf_channel *out = &e->channels[ids[i]];
 
 		__builtin_prefetch(wf_packet(e, out->packet));
@@ -335,42 +337,57 @@ static inline void serve_head(struct wf_engine *e, uint32_t packet_id)
 	if (vcs && port->expected == 1 && !e->undecided[port->node] &&
 	    take_turn_in_flow(e, packet) &&
 	    packet->request_ps < wf_tick_end_ps(&e->cal)) {
-		unsigned int vc = preferred_vc(e, packet, vcs);
-		uint32_t id = wf_channel_id(e, packet->port, vc);
+		const struct wf_channel *channels =
+			&e->channels[wf_channel_id(e, packet->port, 0)];
 
-		if (e->channels[id].ready_ps <= packet->request_ps) {
-			give_vc(e, packet_id, vc, packet->request_ps);
-			return;
-		}
+		do {
+			unsigned int vc = preferred_vc(e, packet, vcs);
+
+			if (channels[vc].ready_ps <= packet->request_ps) {
+				give_vc(e, packet_id, vc, packet->request_ps);
+				return;
+			}
+			vcs &= ~BIT(vc);
+		} while (vcs);
 	}
 	packet->next_waiter = port->waiters;
 	port->waiters = packet_id;
-	wf_post_if(&e->cal, vcs, WF_EV_ALLOCATE, e->cal.tick_ps, packet->port,
-		   true);
+	wf_post_if(&e->cal, packet->vc_mask & ~port->held, WF_EV_ALLOCATE,
+		   e->cal.tick_ps, packet->port, true);
+}
+
+/* Inlined, or the compiler would drop it as having no effect. */
+static __always_inline void prefetch_heads(const struct wf_engine *e,
+					   const struct wf_event *events,
+					   size_t nr)
+{
+	size_t i;
+
+	for (i = 0; i < nr; i++)
+		__builtin_prefetch(wf_packet(e, events[i].id));
+	for (i = 0; i < nr; i++) {
+		const struct wf_packet *packet = wf_packet(e, events[i].id);
+		uint32_t port_id = min(packet->port, e->bin);
+		uint32_t id = wf_channel_id(e, port_id,
+					    __builtin_ctz(packet->vc_mask));
+
+		__builtin_prefetch(&e->outputs[port_id]);
+		__builtin_prefetch(&e->channels[packet->channel]);
+		__builtin_prefetch(&e->channels[id]);
+		__builtin_prefetch(&e->channels[id + 1]);
+	}
 }
 
 void wf_serve_heads(struct wf_engine *e, const struct wf_event *event,
 		    const struct wf_event *end)
 {
-	while (event < end) {
-		const struct wf_event *stop = min(event + 32, end), *ahead;
+	size_t nr = end - event, i;
 
-		for (ahead = event; ahead < stop; ahead++)
-			__builtin_prefetch(wf_packet(e, ahead->id));
-		for (ahead = event; ahead < stop; ahead++) {
-			const struct wf_packet *packet =
-				wf_packet(e, ahead->id);
-			uint32_t port_id = min(packet->port, e->bin);
-			uint32_t id = wf_channel_id(
-				e, port_id, __builtin_ctz(packet->vc_mask));
-
-			__builtin_prefetch(&e->outputs[port_id]);
-			__builtin_prefetch(&e->channels[packet->channel]);
-			__builtin_prefetch(&e->channels[id]);
-			__builtin_prefetch(&e->channels[id + 1]);
-		}
-		for (; event < stop; event++)
-			serve_head(e, event->id);
+	for (i = 0; i < nr; i++) {
+		if (e->is_large && !(i % PREFETCH_HEADS))
+			prefetch_heads(e, &event[i],
+				       min(nr - i, (size_t)PREFETCH_HEADS));
+		serve_head(e, event[i].id);
 	}
 }
 

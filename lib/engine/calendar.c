@@ -4,8 +4,6 @@
 
 #include "engine/calendar.h"
 
-#define NR_WORDS (WF_WHEEL_TICKS / 64)
-
 static void free_chunks(struct wf_event **list)
 {
 	while (*list)
@@ -109,24 +107,6 @@ void wf_calendar_post_slowly(struct wf_calendar *cal, struct wf_event **list,
 	else
 		start_chunk(cal, list,
 			    wf_chunk_of(wf_chunk_pop(&cal->free_end)), event);
-}
-
-uint64_t wf_calendar_next_ps(const struct wf_calendar *cal)
-{
-	uint32_t first = wf_slot_index(cal, cal->tick_ps);
-	uint32_t word = first / 64, last = word + NR_WORDS;
-	uint64_t bits = cal->used[word] & (~0ULL << first % 64);
-
-	while (!bits && word < last)
-		bits = cal->used[++word % NR_WORDS];
-	if (bits) {
-		uint64_t ticks = word * 64 + __builtin_ctzll(bits) - first;
-
-		return cal->tick_ps + (ticks << cal->shift);
-	}
-	if (cal->nr_far)
-		return cal->far[0].time_ps & -wf_tick_length_ps(cal);
-	return UINT64_MAX;
 }
 
 void wf_calendar_bring_near(struct wf_calendar *cal)

@@ -13,6 +13,7 @@
  * the memory in use follows the traffic and stays in the cache.
  */
 #define WF_WHEEL_TICKS 1024U
+#define WF_WHEEL_WORDS (WF_WHEEL_TICKS / 64)
 #define WF_MAX_TICK_SHIFT 16U
 #define WF_CHUNK_BYTES 1024U
 #define WF_CHUNK_EVENTS (WF_CHUNK_BYTES / sizeof(struct wf_event) - 1)
@@ -55,7 +56,7 @@ struct wf_far_event {
 
 struct wf_calendar {
 	struct wf_slot slots[WF_WHEEL_TICKS];
-	uint64_t used[WF_WHEEL_TICKS / 64];
+	uint64_t used[WF_WHEEL_WORDS];
 	uint64_t tick_ps; /* where the first tick not yet served begins */
 	uint64_t far_ps; /* where the wheel ends */
 	unsigned int shift; /* a tick lasts 1 << shift picoseconds */
@@ -71,9 +72,6 @@ void wf_calendar_reset(struct wf_calendar *cal, unsigned int shift,
 		       uint64_t time_ps);
 void wf_calendar_uninit(struct wf_calendar *cal);
 
-/* Where the first tick with events begins, or UINT64_MAX. */
-uint64_t wf_calendar_next_ps(const struct wf_calendar *cal);
-
 void wf_calendar_bring_near(struct wf_calendar *cal);
 void wf_calendar_post_slowly(struct wf_calendar *cal, struct wf_event **list,
 			     uint64_t time_ps, struct wf_event event);
@@ -86,6 +84,31 @@ static inline uint64_t wf_tick_length_ps(const struct wf_calendar *cal)
 static inline uint64_t wf_tick_end_ps(const struct wf_calendar *cal)
 {
 	return cal->tick_ps + wf_tick_length_ps(cal);
+}
+
+static inline uint32_t wf_slot_index(const struct wf_calendar *cal,
+				     uint64_t time_ps)
+{
+	return (time_ps >> cal->shift) % WF_WHEEL_TICKS;
+}
+
+/* Where the first tick with events begins, or UINT64_MAX. */
+static inline uint64_t wf_calendar_next_ps(const struct wf_calendar *cal)
+{
+	uint32_t first = wf_slot_index(cal, cal->tick_ps);
+	uint32_t word = first / 64, last = word + WF_WHEEL_WORDS;
+	uint64_t bits = cal->used[word] & (~0ULL << first % 64);
+
+	while (!bits && word < last)
+		bits = cal->used[++word % WF_WHEEL_WORDS];
+	if (bits) {
+		uint64_t ticks = word * 64 + __builtin_ctzll(bits) - first;
+
+		return cal->tick_ps + (ticks << cal->shift);
+	}
+	if (cal->nr_far)
+		return cal->far[0].time_ps & -wf_tick_length_ps(cal);
+	return UINT64_MAX;
 }
 
 /* Moves to the tick that holds @time_ps; no earlier one may have events. */
@@ -101,12 +124,6 @@ static inline uint64_t wf_event_ps(const struct wf_calendar *cal,
 				   const struct wf_event *event)
 {
 	return cal->tick_ps | event->low_ps;
-}
-
-static inline uint32_t wf_slot_index(const struct wf_calendar *cal,
-				     uint64_t time_ps)
-{
-	return (time_ps >> cal->shift) % WF_WHEEL_TICKS;
 }
 
 /*

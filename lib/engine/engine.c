@@ -4,6 +4,8 @@
 
 #include "engine/lockstep.h"
 
+#define CACHE_BYTES (256U << 10)
+
 static unsigned int log2_floor(uint64_t n)
 {
 	return 63 - __builtin_clzll(n);
@@ -83,9 +85,10 @@ static int allocate_state(struct wf_engine *e, struct wf_error *err)
 		return wf_no_memory(err);
 	e->bin = topo->nr_ports;
 	e->nr_host_channels = topo->first_port[topo->nr_hosts] << e->vc_shift;
+	e->is_large = nr_channels * sizeof(*e->channels) > CACHE_BYTES;
 	e->nothing = nr_channels;
 	e->plenty = nr_channels + 1;
-	e->outputs = wf_alloc_lines(e->bin + 3, sizeof(*e->outputs));
+	e->outputs = wf_alloc_lines(e->bin + 1, sizeof(*e->outputs));
 	e->channels = wf_alloc_lines(e->plenty + 1, sizeof(*e->channels));
 	e->undecided = calloc(wf_nr_nodes(topo) + 1, sizeof(*e->undecided));
 	e->flows = calloc(nr_channels, sizeof(*e->flows));

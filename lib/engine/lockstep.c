@@ -121,17 +121,21 @@ static void find_grants(const struct wf_engine *e, struct span span,
 		}
 		*grants++ = ready;
 	}
+	*grants = 0;
 }
 
 /* Most words have a few bits, and a loop over just those would be mispredicted. */
 static size_t list_grants(struct span span, const uint64_t *grants,
 			  uint32_t *ids)
 {
+	uint64_t coming = *grants;
 	uint32_t first, i;
 	size_t nr = 0;
 
 	for (first = 64 * span.word; first < 64 * span.end; first += 64) {
-		uint64_t bits = *grants++;
+		uint64_t bits = coming;
+
+		coming = *++grants;
 
 		do {
 			uint32_t *next = &ids[nr];
@@ -299,7 +303,7 @@ static bool serve_block(struct wf_engine *e, uint64_t cycle, struct span block)
 	uint32_t *credit_to = &credits->items[credits->nr];
 	_Alignas(16) uint8_t marks[BLOCK_CHANNELS + 64];
 	struct wf_step_list ends = { end_ids, 0 };
-	uint64_t grants[BLOCK_WORDS];
+	uint64_t grants[BLOCK_WORDS + 1];
 	size_t nr, i;
 
 	find_grants(e, block, grants);

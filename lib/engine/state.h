@@ -165,6 +165,7 @@ struct wf_engine {
 	uint64_t lookahead_ps; /* from a head's grant to its next request */
 	uint32_t max_switches; /* a packet that crosses more is in a loop */
 	bool cut_through;
+	bool is_large; /* its state is mostly not in the cache */
 	bool has_escape;
 	bool has_flows; /* some flow has had more than one packet */
 	bool paused;

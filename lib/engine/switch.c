@@ -236,14 +236,13 @@ static inline struct run grant(struct wf_engine *e, uint32_t port_id)
 }
 
 /*
- * Whether channel @id, with @stock flits or credits, cannot get to any more of
- * them before @time_ps. They then need no event, and can be counted at once.
+ * Whether a channel that is busy until @free_ps, and has @stock flits or
+ * credits, cannot get to any more of them before @time_ps. They then need no
+ * event, and can be counted at once.
  */
-static inline bool has_stock(const struct wf_engine *e, uint32_t id,
+static inline bool has_stock(const struct wf_engine *e, uint64_t free_ps,
 			     uint32_t stock, uint64_t time_ps)
 {
-	uint64_t free_ps = e->outputs[id >> e->vc_shift].free_ps;
-
 	return max(free_ps, e->cal.tick_ps) + stock * e->links[0].flit_ps >=
 	       time_ps;
 }
@@ -253,7 +252,8 @@ static inline void return_credits(struct wf_engine *e, uint32_t id,
 {
 	struct wf_channel *out = &e->channels[id];
 
-	if (!early || !has_stock(e, id, out->credits, time_ps)) {
+	if (!early || !has_stock(e, e->outputs[id >> e->vc_shift].free_ps,
+				 out->credits, time_ps)) {
 		wf_post_if(&e->cal, true, WF_EV_CREDITS, time_ps, id, count);
 		return;
 	}
@@ -266,8 +266,11 @@ static inline void pass_flits(struct wf_engine *e, uint32_t id, uint32_t count,
 			      uint64_t time_ps, bool early)
 {
 	struct wf_channel *in = &e->channels[id];
+	uint64_t free_ps = in->out == e->nothing ?
+				   wf_packet(e, in->front)->request_ps :
+				   e->outputs[in->out >> e->vc_shift].free_ps;
 
-	if (!early || !has_stock(e, in->out, in->flits, time_ps)) {
+	if (!early || !has_stock(e, free_ps, in->flits, time_ps)) {
 		wf_post_if(&e->cal, true, WF_EV_FLITS, time_ps, id, count);
 		return;
 	}
