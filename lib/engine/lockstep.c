@@ -263,7 +263,7 @@ static void close_channel(struct wf_engine *e, uint32_t id)
 static void serve_ends(struct wf_engine *e, uint64_t time_ps, uint32_t *ends,
 		       size_t nr)
 {
-	uint32_t *heads = ends, tails[ENDS_AT_ONCE];
+	uint32_t *heads = ends, tails[ENDS_AT_ONCE] = { 0 };
 	struct wf_lockstep *step = e->lockstep;
 	size_t nr_heads = 0, nr_tails = 0, i;
 

@@ -77,6 +77,17 @@ static inline void make_ready(struct wf_engine *e, uint32_t id)
 		   max(port->free_ps, e->cal.tick_ps), port_id, 0);
 }
 
+static inline void make_all_ready(struct wf_engine *e, const uint32_t *ids,
+				  size_t nr)
+{
+	size_t i;
+
+	/* The analyser cannot see that adding a bool adds at most 1 to @nr. */
+	for (i = 0; i < nr; i++)
+		/* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage) */
+		make_ready(e, ids[i]);
+}
+
 /* Lets channel @id send its new packet, with the flits that @feed counts. */
 void wf_open_channel(struct wf_engine *e, uint32_t id, uint32_t feed)
 {
@@ -100,7 +111,7 @@ static void serve_flits(struct wf_engine *e, const struct wf_event *event,
 	struct wf_channel *channels = e->channels;
 	uint32_t readied[WF_CHUNK_EVENTS + 1];
 	uint64_t tick_ps = e->cal.tick_ps;
-	size_t n = 0, i;
+	size_t n = 0;
 
 	for (; event < end; event++) {
 		struct wf_channel *in = &channels[event->id];
@@ -117,8 +128,7 @@ static void serve_flits(struct wf_engine *e, const struct wf_event *event,
 			e->extras[in->out].offered_ps =
 				max(e->extras[in->out].offered_ps, time_ps);
 	}
-	for (i = 0; i < n; i++)
-		make_ready(e, readied[i]);
+	make_all_ready(e, readied, n);
 }
 
 static void serve_credits(struct wf_engine *e, const struct wf_event *event,
@@ -128,7 +138,7 @@ static void serve_credits(struct wf_engine *e, const struct wf_event *event,
 	struct wf_channel_extra *extras = e->extras;
 	uint32_t readied[WF_CHUNK_EVENTS + 1];
 	uint64_t tick_ps = e->cal.tick_ps;
-	size_t n = 0, i;
+	size_t n = 0;
 
 	for (; event < end; event++) {
 		struct wf_channel *out = &channels[event->id];
@@ -146,8 +156,7 @@ static void serve_credits(struct wf_engine *e, const struct wf_event *event,
 				time_ps +
 				event->count * e->links[out->link].flit_ps;
 	}
-	for (i = 0; i < n; i++)
-		make_ready(e, readied[i]);
+	make_all_ready(e, readied, n);
 }
 
 /* How many flits in a row the port could send from @time_ps, unopposed. */

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engine/state.h"
 #include "reference.h"
 
 #define MAX_MESSAGES 96U
@@ -188,13 +189,15 @@ static void compare(struct trial *t, uint64_t seed, const struct rig *rig,
 	}
 }
 
-static void check_seed(uint64_t seed, const char *switching)
+/* Returns whether the engine ran in lockstep. */
+static bool check_seed(uint64_t seed, const char *switching)
 {
 	void (*const ways[])(struct trial *, struct rig *) = { run_at_once,
 							       run_in_steps };
 	struct wf_port_counters counters[MAX_PORTS] = { 0 };
 	struct outcome expected[MAX_MESSAGES];
 	struct trial t;
+	bool lockstep = false;
 	struct rig rig;
 	size_t i;
 
@@ -205,22 +208,26 @@ static void check_seed(uint64_t seed, const char *switching)
 	for (i = 0; i < ARRAY_SIZE(ways); i++) {
 		rig_start(&rig, t.fabric, t.flags);
 		rig.expected = expected;
+		lockstep = rig.engine->lockstep;
 		ways[i](&t, &rig);
 		rig_drain(&rig);
 		compare(&t, seed, &rig, counters);
 		rig_stop(&rig);
 	}
 	wf_fabric_del(t.fabric);
+	return lockstep;
 }
 
 /* WF_SEEDS asks for a longer search. */
 static void same_times(void **switching)
 {
 	const char *seeds = getenv("WF_SEEDS");
-	uint64_t seed;
+	uint64_t seed, in_lockstep = 0;
 
-	for (seed = 0; seed < strtoull(seeds ?: "300", NULL, 10); seed++)
-		check_seed(seed, *switching);
+	for (seed = 0; seed < strtoull(seeds ?: "600", NULL, 10); seed++)
+		in_lockstep += check_seed(seed, *switching);
+	if (!strcmp(*switching, "wormhole"))
+		assert_in_range(in_lockstep, seed / 20, seed / 2);
 }
 
 int main(void)
