@@ -131,21 +131,30 @@ static void pass_without_bandwidth(struct frame *frame, uint64_t sent_ps)
 		     path_ps == WF_NEVER ? WF_NEVER : sent_ps + path_ps);
 }
 
+static void rewind_if_idle(struct relay *relay, uint64_t now_ns)
+{
+	if (relay->nr_frames ||
+	    (double)now_ns <
+		    (double)relay->base_ns +
+			    ((double)REWIND_PS - (double)relay->base_ps) *
+				    relay->ns_per_ps ||
+	    !model_rewind(&relay->fabd->model))
+		return;
+	relay->base_ns = now_ns;
+	relay->base_ps = 0;
+}
+
 void relay_submit(struct relay *relay, struct frame *frame)
 {
 	struct model *model = &relay->fabd->model;
 
+	rewind_if_idle(relay, frame->sent_ns);
 	/* A program that never calls MPI_Init starts with its first frame. */
 	if (job_is_waiting(model))
 		model_start_job(model,
 				to_model_ps(relay, job_begin_ns(model) ?:
 							   frame->sent_ns));
-	if (!relay->nr_frames++ &&
-	    to_model_ps(relay, frame->sent_ns) > REWIND_PS &&
-	    model_rewind(model)) {
-		relay->base_ns = frame->sent_ns;
-		relay->base_ps = 0;
-	}
+	relay->nr_frames++;
 	frame->relay = relay;
 	frame->transfer = (struct transfer){
 		.ops = &unicast_ops,
@@ -182,6 +191,7 @@ struct wake relay_advance(struct relay *relay, uint64_t now_ns)
 	struct wake wake = { WF_NEVER, WF_NEVER };
 	uint64_t next_ps;
 
+	rewind_if_idle(relay, now_ns);
 	if (job_is_waiting(model) && job_begin_ns(model))
 		model_start_job(model, to_model_ps(relay, job_begin_ns(model)));
 	if (is_hopelessly_behind(relay, now_ns))

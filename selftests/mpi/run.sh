@@ -18,6 +18,8 @@ test_placement()
 	equal "$(hosts_of -t mesh:8 --hosts h6,h2-h3)" "h6 h2 h3"
 	printf 'rank;host\r\n0;H5\r\n\r\n1;h1\r\n' >map.csv
 	equal "$(hosts_of -t mesh:8 --map map.csv)" "h5 h1"
+	printf 'h4,0\nh2,1\n' >map.csv
+	equal "$(hosts_of -t mesh:8 --map map.csv)" "h4 h2"
 	printf 'h3 slots=2\nh0:1 # spare\n' >hostfile
 	equal "$(hosts_of -t mesh:8 --map hostfile)" "h3 h3 h0"
 }

@@ -67,20 +67,33 @@ static bool is_map_line(void *ctx, const struct wf_line *line)
 	       strpbrk(word, "0123456789");
 }
 
-/* "RANK HOST", or hosts in order, each as HOST, HOST:SLOTS or HOST slots=SLOTS. */
+/* "RANK HOST" or "HOST RANK". */
+static int take_pair(struct host_list *list, char *const *words,
+		     struct wf_error *err)
+{
+	bool rank_first = is_number(words[0]);
+	const char *rank = words[!rank_first];
+	uint32_t host;
+
+	if (strtoul(rank, NULL, 10) != list->count)
+		return wf_fail(err, EINVAL, "rank %s, where rank %u is due",
+			       rank, list->count);
+	return wf_host_find(list->topo, words[rank_first], &host, err) ?:
+		       append(list, host, err);
+}
+
+/* A pair, or hosts in order, each as HOST, HOST:SLOTS or HOST slots=SLOTS. */
 static int take_map_line(void *ctx, const struct wf_line *line,
 			 struct wf_error *err)
 {
 	struct host_list *list = ctx;
+	char *const *words = line->words;
 	unsigned int i = 0;
 	int ret = 0;
 
-	if (line->nr_words == 2 && is_number(line->words[0])) {
-		if (strtoul(line->words[i++], NULL, 10) != list->count)
-			return wf_fail(err, EINVAL,
-				       "rank %s, where rank %u is due",
-				       line->words[0], list->count);
-	}
+	if (line->nr_words == 2 && !strchr(words[1], '=') &&
+	    (is_number(words[0]) || is_number(words[1])))
+		return take_pair(list, words, err);
 	while (i < line->nr_words && !ret) {
 		char *slots_text = line->words[i++];
 		const char *name = strsep(&slots_text, ":");
