@@ -178,6 +178,7 @@ int wf_engine_inject(struct wf_engine *e, const struct wf_message *msg)
 		.unsent_flits = e->ops.sent ? flits : 0,
 		.missing_flits = flits * wf_nr_receivers(e, msg),
 	};
+	e->transfers_xor ^= id;
 	transfer->flow = e->nr_injected;
 	if (wf_is_ordered(e, msg))
 		transfer->flow = ~((uint64_t)msg->src << 32 | msg->dst);

@@ -5,9 +5,6 @@
 
 #include "engine/state.h"
 
-/* Keeps the arithmetic of runs within 64 bits. */
-#define MAX_LOOKAHEAD_PS UINT32_MAX
-
 uint64_t wf_flit_ps(const struct wf_params *params, uint64_t rate_bps)
 {
 	uint64_t bit_ps = params->flit_bytes * 8 * WF_PS_PER_S;
@@ -152,7 +149,7 @@ int wf_links_build(struct wf_engine *e, struct wf_error *err)
 	free(e->links);
 	e->links = links;
 	survey_rates(topo, rates);
-	e->lookahead_ps = MAX_LOOKAHEAD_PS;
+	e->lookahead_ps = WF_MAX_LOOKAHEAD_PS;
 	for (id = 0; id < topo->nr_ports; id++) {
 		struct wf_link link;
 

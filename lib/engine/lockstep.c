@@ -18,8 +18,8 @@
  * flits), and a mark gets it onto the right list as well.
  *
  * The passes are many and plain, and read a few indices before they use them.
- * A processor that guards against speculative store bypass, as most virtual
- * ones do, holds each load back until it knows where all earlier stores go.
+ * A processor that guards against speculative store bypass, as virtual ones
+ * often do, holds each load back until it knows where all earlier stores go.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -36,8 +36,6 @@
 /* Loops take this many items a time, so lists have as many to spare. */
 #define STRIDE 4U
 
-#define unrolled _Pragma("GCC unroll 8")
-
 /* Which of 64 bytes are 0 in @a or in @b, once masked with @mask. */
 static inline uint64_t zero_bytes(const uint8_t *a, const uint8_t *b,
 				  uint8_t mask)
@@ -46,8 +44,8 @@ static inline uint64_t zero_bytes(const uint8_t *a, const uint8_t *b,
 	unsigned int i;
 
 #ifdef __SSE2__
-	unrolled for (i = 0; i < 64; i += 16)
-	{
+#pragma GCC unroll 8
+	for (i = 0; i < 64; i += 16) {
 		__m128i least = _mm_min_epu8(*(const __m128i *)&a[i],
 					     *(const __m128i *)&b[i]);
 
@@ -140,8 +138,8 @@ static size_t list_grants(struct span span, const uint64_t *grants,
 		do {
 			uint32_t *next = &ids[nr];
 
-			unrolled for (i = 0; i < STRIDE; i++)
-			{
+#pragma GCC unroll 8
+			for (i = 0; i < STRIDE; i++) {
 				next[i] = first +
 					  __builtin_ctzll(bits | 1ULL << 63);
 				nr += bits != 0;
@@ -171,8 +169,11 @@ static void send_flits(const struct wf_lockstep *step, const uint32_t *ids,
 	size_t i, j;
 
 	for (i = 0; i + STRIDE <= nr; i += STRIDE) {
-		unrolled for (j = 0; j < STRIDE; j++) next[j] = ids[i + j];
-		unrolled for (j = 0; j < STRIDE; j++)
+#pragma GCC unroll 8
+		for (j = 0; j < STRIDE; j++)
+			next[j] = ids[i + j];
+#pragma GCC unroll 8
+		for (j = 0; j < STRIDE; j++)
 			send_flit(flits, credits, lanes, next[j],
 				  &credit_to[i + j], &marks[i + j]);
 	}
@@ -207,9 +208,12 @@ static inline void raise_counts(uint8_t *counts, bool mapped,
 	uint32_t next[2 * STRIDE];
 
 	for (i = 0; i + 2 * STRIDE <= nr; i += 2 * STRIDE) {
-		unrolled for (j = 0; j < 2 * STRIDE; j++)
+#pragma GCC unroll 8
+		for (j = 0; j < 2 * STRIDE; j++)
 			next[j] = mapped ? map[items[i + j]] : items[i + j];
-		unrolled for (j = 0; j < 2 * STRIDE; j++) counts[next[j]]++;
+#pragma GCC unroll 8
+		for (j = 0; j < 2 * STRIDE; j++)
+			counts[next[j]]++;
 	}
 	for (; i < nr; i++)
 		counts[mapped ? map[items[i]] : items[i]]++;

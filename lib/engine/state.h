@@ -10,6 +10,8 @@
 
 /* An event's count has 16 bits. */
 #define WF_MAX_RUN UINT16_MAX
+/* Keeps the arithmetic of runs within 64 bits. */
+#define WF_MAX_LOOKAHEAD_PS ((uint64_t)UINT32_MAX)
 #define WF_PLENTY_OF_FLITS BIT(30)
 #define WF_MAX_SWITCHES_CROSSED (BIT(24) - 2)
 
@@ -176,6 +178,7 @@ struct wf_engine {
 	struct wf_engine_ops ops;
 	void *ctx;
 	uint64_t now_ps;
+	uint64_t until_ps; /* of the advance under way */
 
 	struct wf_host *hosts;
 	struct wf_source *sources; /* by port id << source_shift | VC */
@@ -184,6 +187,7 @@ struct wf_engine {
 	struct wf_pool shares;
 	struct wf_map pairs; /* (src, dst): the last message */
 	struct wf_map queues; /* (source, dst): the last share */
+	uint32_t transfers_xor; /* of their numbers: the number of a lone one */
 	uint64_t nr_injected;
 	uint64_t nr_notices; /* WF_EV_SENT and WF_EV_DONE to come */
 	uint64_t nr_purged;

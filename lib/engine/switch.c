@@ -21,14 +21,14 @@
  *
  *  - a port grants at most once, and a channel gets at most one event of flits
  *    and one of credits;
- *  - no port affects another, and ports can be served in any order;
+ *  - nothing that a port does can change what another does, so they can be
+ *    served in any order;
  *  - the order that matters is by kind: heads get channels, then flits and
  *    credits arrive, then ports grant. Each step leaves the exact time at which
  *    it made a channel ready, and the grant goes by those times.
  *
- * Each kind is thus a short loop over an array, with next to no branches that
- * depend on the traffic. Only whole ticks are served, which is why the size of
- * the caller's steps cannot matter.
+ * Each kind is thus a short loop over an array. Only whole ticks are served,
+ * which is why the size of the caller's steps cannot matter.
  *
  * Runs. One grant covers a run of flits if stepping would give the same: they
  * and their credits are there, no other channel of the port is held, and no
@@ -159,13 +159,36 @@ static void serve_credits(struct wf_engine *e, const struct wf_event *event,
 	make_all_ready(e, readied, n);
 }
 
+/*
+ * No head that is not yet expected can oppose a run before this. A message that
+ * is alone on its one path has only new messages to fear, since its own packets
+ * wait their turn, and those come from the caller or from its sent() callback.
+ */
+static uint64_t horizon_ps(const struct wf_engine *e)
+{
+	uint64_t tick_ps = e->cal.tick_ps, quiet_ps;
+
+	if (e->transfers.nr_taken != 1 || e->routing->adaptive)
+		return tick_ps + e->lookahead_ps;
+	quiet_ps = min(e->until_ps - tick_ps,
+		       WF_MAX_LOOKAHEAD_PS - e->lookahead_ps);
+	if (e->ops.sent) {
+		uint64_t flits = wf_transfer(e, e->transfers_xor)->unsent_flits;
+
+		flits -= min(flits, e->params->packet_flits);
+		quiet_ps = min(quiet_ps,
+			       (flits > WF_MAX_RUN ? WF_MAX_RUN : flits) *
+				       e->links[0].flit_ps);
+	}
+	return tick_ps + quiet_ps + e->lookahead_ps;
+}
+
 /* How many flits in a row the port could send from @time_ps, unopposed. */
 static inline uint32_t unopposed_flits(const struct wf_engine *e,
 				       const struct wf_output *port,
-				       uint64_t time_ps)
+				       uint64_t time_ps, uint64_t limit_ps)
 {
-	uint64_t until_ps =
-		min(e->cal.tick_ps + e->lookahead_ps, port->rival_ps);
+	uint64_t until_ps = min(limit_ps, port->rival_ps);
 	uint64_t span_ps = max(until_ps, time_ps + 1) - (time_ps + 1);
 	bool alone =
 		!((port->held & (port->held - 1)) | e->undecided[port->node]);
@@ -208,7 +231,8 @@ static inline unsigned int whose_turn(const struct wf_output *port,
 	return vc;
 }
 
-static inline struct run grant(struct wf_engine *e, uint32_t port_id)
+static inline struct run grant(struct wf_engine *e, uint32_t port_id,
+			       uint64_t limit_ps)
 {
 	struct wf_output *port = &e->outputs[port_id];
 	uint32_t first = wf_channel_id(e, port_id, 0), flits, ready;
@@ -226,7 +250,7 @@ static inline struct run grant(struct wf_engine *e, uint32_t port_id)
 		uint32_t most = min(in->flits, (uint32_t)out->credits);
 
 		most = min(most, (uint32_t)out->left);
-		flits = unopposed_flits(e, port, time_ps);
+		flits = unopposed_flits(e, port, time_ps, limit_ps);
 		ready |= (uint32_t)(flits < most) << vc;
 		run.flits = flits = min(flits, most);
 		in->flits -= flits;
@@ -314,14 +338,14 @@ static void serve_grants(struct wf_engine *e, const struct wf_event *event,
 	size_t nr = end - event, nr_heads = 0, nr_tails = 0, i;
 	/* Counters, choices and multicast need to know what has really come. */
 	bool early = !e->extras && !e->nr_groups;
-	uint64_t times_ps[WF_CHUNK_EVENTS];
+	uint64_t limit_ps = horizon_ps(e), times_ps[WF_CHUNK_EVENTS];
 	struct run runs[WF_CHUNK_EVENTS];
 
 	e->channels[e->plenty].flits = WF_PLENTY_OF_FLITS;
 	for (i = 0; i < nr; i++) {
 		struct wf_channel *out;
 
-		runs[i] = grant(e, event[i].id);
+		runs[i] = grant(e, event[i].id, limit_ps);
 		out = &e->channels[runs[i].channel];
 		times_ps[i] = out->ready_ps;
 		heads[nr_heads] = tails[nr_tails] = runs[i].channel;
@@ -375,6 +399,7 @@ void wf_serve_ticks(struct wf_engine *e, uint64_t until_ps)
 {
 	uint64_t length_ps = wf_tick_length_ps(&e->cal), tick_ps;
 
+	e->until_ps = until_ps;
 	while (!e->cal.failed &&
 	       (tick_ps = wf_calendar_next_ps(&e->cal)) != WF_NEVER &&
 	       tick_ps + length_ps <= until_ps) {

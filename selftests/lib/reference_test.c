@@ -113,7 +113,7 @@ static void make_trial(struct trial *t, uint64_t seed, const char *switching)
 	t->flags |= t->clocked && below(t, 4) ? WF_ENGINE_CLOCKED : 0;
 	hosts = t->fabric->topo->nr_hosts;
 	targets = below(t, 2) ? hosts : 1 + below(t, hosts);
-	gap_ns = 1 + below(t, 1U << below(t, 6));
+	gap_ns = 1 + below(t, 1U << below(t, 9));
 	t->nr_msgs = 1 + below(t, MAX_MESSAGES);
 	for (i = 0; i < t->nr_msgs; i++) {
 		struct wf_message *msg = &t->msgs[i];
