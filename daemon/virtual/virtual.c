@@ -11,8 +11,8 @@
 
 /* The longest that the control socket goes unserved. */
 #define TURN_NS 2000000ULL
-/* Steps of the model between two looks at the wall clock. */
-#define STEPS 1024
+/* So few steps at a time that released ranks run while the model goes on. */
+#define STEPS 16
 
 /*
  * Takes the next step, if it lies wholly in the past that is safe. The model

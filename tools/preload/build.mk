@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # The library lives in users' programs, so it shows them only what it replaces.
 
-$(call objects,tools/preload): WF_CFLAGS += -fvisibility=hidden -U_FORTIFY_SOURCE
+$(call objects,tools/preload): WF_CFLAGS += -fvisibility=hidden -fno-plt -U_FORTIFY_SOURCE
 $(B)/libwormfab-preload.so: LDFLAGS += -shared -Wl,--exclude-libs,ALL -Wl,-z,defs
 $(B)/libwormfab-preload.so: $(call objects,tools/preload) \
 			    $(B)/libwormfab-live.a $(B)/libwormfab.a
