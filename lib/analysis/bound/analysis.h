@@ -14,12 +14,13 @@ struct wf_analysis {
 	void (*refresh)(void *state);
 	/*
 	 * A stream's bound, given that all keep to their delays. Without
-	 * @credits, buffers have no end. Any flow that can delay it without
-	 * sharing a wire is left among the demand's terms.
+	 * @credits, buffers have no end.
 	 */
 	struct wf_estimate (*estimate)(void *state,
 				       const struct wf_stream *stream,
 				       bool credits);
+	/* Flows can delay it from afar; they are then in the demand's terms. */
+	bool indirect;
 };
 
 extern const struct wf_analysis wf_shared_vcs;

@@ -9,10 +9,14 @@
 
 #include "analysis/bound/analysis.h"
 
-/* Bounds that still rise after so many passes are raised in ever larger steps. */
-#define PLAIN_PASSES 6
-#define MAX_RISING_PASSES 16
-#define FALLING_PASSES 3
+/*
+ * Near saturation the bounds creep up for ever, though all of them together may
+ * hold at a higher level. So after every few passes they leap. Those that rise
+ * after the last leap are given up.
+ */
+#define PASSES_PER_LEAP 4
+static const double leaps[] = { 1.25, 2, 8 };
+#define FALLING_PASSES 5
 
 enum relation {
 	UNRELATED,
@@ -49,11 +53,8 @@ static void note_failure(struct wf_bound *bound, const struct wf_estimate *e)
 }
 
 /* Returns whether any bound rose. */
-static bool raise_bounds(struct solver *s, unsigned int pass)
+static bool raise_bounds(struct solver *s, bool give_up)
 {
-	double haste = fdim(pass, PLAIN_PASSES);
-	double factor = pass < MAX_RISING_PASSES ? 1 + haste * haste / 50 :
-						   INFINITY;
 	struct wf_stream *stream;
 	bool rose = false;
 
@@ -67,7 +68,7 @@ static bool raise_bounds(struct solver *s, unsigned int pass)
 		e = s->analysis->estimate(s->state, stream, true);
 		if (e.delay_ps <= stream->delay_ps)
 			continue;
-		stream->delay_ps = e.delay_ps * factor;
+		stream->delay_ps = give_up ? INFINITY : e.delay_ps;
 		if (isinf(stream->delay_ps))
 			note_failure(&s->bounds[stream->index], &e);
 		rose = true;
@@ -76,15 +77,40 @@ static bool raise_bounds(struct solver *s, unsigned int pass)
 }
 
 /* Once all bounds hold, so does whatever an analysis makes of them. */
-static void lower_bounds(struct solver *s)
+static bool lower_bounds(struct solver *s)
 {
 	struct wf_stream *stream;
+	bool fell = false;
 
 	refresh(s);
-	wf_for_each_stream(&s->net, stream) if (!isinf(stream->delay_ps))
-		stream->delay_ps =
-		fmin(stream->delay_ps,
-		     s->analysis->estimate(s->state, stream, true).delay_ps);
+	wf_for_each_stream(&s->net, stream)
+	{
+		double old_ps = stream->delay_ps;
+
+		if (!isinf(old_ps))
+			stream->delay_ps = min(
+				old_ps,
+				s->analysis->estimate(s->state, stream, true)
+					.delay_ps);
+		fell |= stream->delay_ps < old_ps;
+	}
+	return fell;
+}
+
+static void settle(struct solver *s)
+{
+	unsigned int passes = 0, falls = FALLING_PASSES;
+	struct wf_stream *stream;
+
+	while (raise_bounds(s, passes / PASSES_PER_LEAP > ARRAY_SIZE(leaps))) {
+		unsigned int leap = passes++ / PASSES_PER_LEAP;
+
+		if (passes % PASSES_PER_LEAP == 0 && leap < ARRAY_SIZE(leaps))
+			wf_for_each_stream(&s->net, stream)
+				stream->delay_ps *= leaps[leap];
+	}
+	while (passes >= PASSES_PER_LEAP && falls-- && lower_bounds(s))
+		;
 }
 
 /* A pair's messages are handed over in order, whichever flow they belong to. */
@@ -141,7 +167,9 @@ static int list_rivals(struct solver *s, const struct wf_stream *stream,
 	const struct wf_leg *leg, *user;
 	uint32_t count = 0, i;
 
-	s->analysis->estimate(s->state, stream, true);
+	wf_demand_clear(&s->demand);
+	if (s->analysis->indirect)
+		s->analysis->estimate(s->state, stream, true);
 	memset(s->relations, UNRELATED, s->net.nr_streams);
 	for (i = 0; i < s->demand.nr_terms; i++)
 		s->relations[s->demand.terms[i].stream->index] = INDIRECT;
@@ -185,13 +213,9 @@ static void split_delay(struct solver *s, const struct wf_stream *stream,
 static int solve(struct solver *s, struct wf_error *err)
 {
 	const struct wf_stream *stream;
-	unsigned int pass = 0, i;
 	int ret = 0;
 
-	while (raise_bounds(s, pass))
-		pass++;
-	for (i = 0; pass > PLAIN_PASSES && i < FALLING_PASSES; i++)
-		lower_bounds(s);
+	settle(s);
 	wf_for_each_stream(&s->net, stream)
 	{
 		struct wf_bound *bound = &s->bounds[stream->index];

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "analysis/bound/demand.h"
 
-#define MAX_DESCENTS 32
+#define MAX_DESCENTS 32U
+#define MAX_TERMS_SUMMED 8192U
 
 void wf_demand_add(struct wf_demand *demand, const struct wf_stream *stream,
 		   double cost_ps, double shift_ps)
@@ -32,9 +33,10 @@ double wf_demand_window_ps(const struct wf_demand *demand, double base_ps)
 {
 	/* The picosecond keeps rounding from dropping it below a step. */
 	double window_ps = wf_demand_line_ps(demand, base_ps) + 1;
-	unsigned int descents = isinf(window_ps) ? 0 : MAX_DESCENTS;
+	unsigned int descents = min(
+		2 + MAX_TERMS_SUMMED / (demand->nr_terms + 1), MAX_DESCENTS);
 
-	while (descents--) {
+	while (descents-- && !isinf(window_ps)) {
 		const struct wf_term *term = demand->terms + demand->nr_terms;
 		double sum_ps = base_ps;
 

@@ -14,7 +14,9 @@
 
 /* Grants that are worked out one by one; a straight line covers the rest. */
 #define MAX_GRANTS 16384U
+/* Likewise messages after the burst; fewer if there are many terms. */
 #define MAX_MESSAGES 64U
+#define TERMS_PER_MESSAGE 8U
 
 /* Which rivals are paid for by count. */
 enum policy {
@@ -196,6 +198,8 @@ static struct wf_estimate try_policy(struct lone *p)
 {
 	const struct wf_flow *flow = p->stream->flow;
 	struct wf_estimate e = { .delay_ps = INFINITY };
+	uint32_t most =
+		MAX_MESSAGES / (1 + p->demand->nr_terms / TERMS_PER_MESSAGE);
 	uint64_t late = 0;
 
 	draw_line(p);
@@ -211,7 +215,7 @@ static struct wf_estimate try_policy(struct lone *p)
 
 		e.delay_ps = max(e.delay_ps,
 				 done_ps - (double)late * flow->period_ps);
-	} while (++late < MAX_MESSAGES && line_delay_ps(p, late) > e.delay_ps);
+	} while (++late < most && line_delay_ps(p, late) > e.delay_ps);
 	e.delay_ps = max(e.delay_ps, line_delay_ps(p, late));
 	return e;
 }

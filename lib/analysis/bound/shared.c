@@ -40,12 +40,18 @@ struct wire_state {
 	const struct wf_lane_group *feeder;
 };
 
+/* A packet's share of the time for which its late flits keep a head waiting. */
+struct starvation {
+	double wire_ps;
+	double credit_ps;
+};
+
 struct shared {
 	const struct wf_network *net;
 	struct wf_demand *demand;
 	struct group_state *groups;
 	struct wire_state *wires;
-	double *starved_ps; /* per leg and packet: its share of late flits */
+	struct starvation *starved; /* per leg */
 
 	uint32_t scan;
 	bool credits;
@@ -124,11 +130,17 @@ static void refresh_starvation(struct shared *s, const struct wf_stream *stream)
 	double slot_ps = 0, loop_ps = 0, waits_ps = 0, stale_ps = 0;
 	const struct wf_leg *leg;
 
+	if (!body || net->cut_through)
+		return;
 	for (leg = stream->first + 1; leg <= stream->last; leg++) {
 		const struct wf_wire *wire = leg[-1].wire;
 		double wait_ps = wire_state(s, wire)->wait_ps;
 		double trip_ps = wire->flight_ps + wire->credit_ps;
-		double pace_ps, *starved_ps = &s->starved_ps[leg - net->legs];
+		struct starvation *starved = &s->starved[leg - net->legs];
+		double share = group_state(s, leg->group)->contended ?
+				       1.0 / nr_vcs(leg->group) :
+				       0;
+		double pace_ps, short_ps;
 
 		slot_ps = max(slot_ps, wire->flit_ps + wait_ps);
 		waits_ps += wait_ps;
@@ -136,15 +148,12 @@ static void refresh_starvation(struct shared *s, const struct wf_stream *stream)
 		stale_ps = max(stale_ps, trip_ps - net->head_ps -
 						 buffer * net->least_flit_ps);
 		pace_ps = max(slot_ps, leg->wire->flit_ps);
-		*starved_ps = 0;
-		if (body && !net->cut_through &&
-		    group_state(s, leg->group)->contended)
-			*starved_ps = (body * (pace_ps - leg->wire->flit_ps) +
-				       nr_loops * fdim(max(loop_ps,
-							   trip_ps + wait_ps),
-						       buffer * pace_ps) +
-				       waits_ps + stale_ps) /
-				      nr_vcs(leg->group);
+		short_ps =
+			fdim(max(loop_ps, trip_ps + wait_ps), buffer * pace_ps);
+		starved->wire_ps =
+			share *
+			(body * (pace_ps - leg->wire->flit_ps) + waits_ps);
+		starved->credit_ps = share * (nr_loops * short_ps + stale_ps);
 		loop_ps =
 			max(loop_ps, trip_ps + wait_ps +
 					     wire_state(s, leg->wire)->wait_ps);
@@ -240,14 +249,17 @@ static double message_ps(struct shared *s, const struct wf_leg *leg,
 	*price = (struct wf_price){};
 	for (;; leg++) {
 		const struct group_state *state = group_state(s, leg->group);
+		const struct starvation *starved = &s->starved[leg - net->legs];
 		const struct wf_wire *wire = leg->wire;
 		bool wanted = state->wanted == s->scan;
 
 		if (wanted && leg != stream->first)
-			wake_ps = fmax(wake_ps, net->params->vc_alloc_ps);
+			wake_ps =
+				max(wake_ps, (double)net->params->vc_alloc_ps);
 		wf_price_wire(price, leg, 0, wake_ps);
 		if (wanted)
-			packet_ps += s->starved_ps[leg - net->legs];
+			packet_ps += starved->wire_ps +
+				     s->credits * starved->credit_ps;
 		if (wanted && s->credits && state->can_fill) {
 			double loop_ps = wire->flight_ps + wire->credit_ps +
 					 state->drain_ps +
@@ -368,7 +380,7 @@ static void uninit(void *state)
 		return;
 	free(s->fed);
 	free(s->queue);
-	free(s->starved_ps);
+	free(s->starved);
 	free(s->wires);
 	free(s->groups);
 	free(s);
@@ -386,10 +398,10 @@ static int init(void **state, const struct wf_network *net,
 	s->demand = demand;
 	s->groups = calloc(net->nr_groups, sizeof(*s->groups));
 	s->wires = calloc(net->nr_wires, sizeof(*s->wires));
-	s->starved_ps = calloc(net->nr_legs, sizeof(*s->starved_ps));
+	s->starved = calloc(net->nr_legs, sizeof(*s->starved));
 	s->queue = calloc(net->nr_groups, sizeof(*s->queue));
 	s->fed = calloc(net->nr_wires, sizeof(*s->fed));
-	if (!s->groups || !s->wires || !s->starved_ps || !s->queue || !s->fed)
+	if (!s->groups || !s->wires || !s->starved || !s->queue || !s->fed)
 		return wf_no_memory(err);
 	if (has_cycle(s))
 		return wf_fail(
@@ -403,4 +415,5 @@ const struct wf_analysis wf_shared_vcs = {
 	.uninit = uninit,
 	.refresh = refresh,
 	.estimate = estimate,
+	.indirect = true,
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* No message in the engine may outlast its bound, whatever the settings. */
+/* No message in the engine outlasts its bound, and some come close. */
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -12,6 +12,7 @@
 #define MAX_FLOWS 24U
 #define EFFORT 150000
 #define CROWD_FLITS 6000
+#define SAMPLE_FLOWS 384U
 
 static const char *const presets[] = {
 	"generic", "textbook", "qdr",	    "fdr",   "edr", "hdr",
@@ -261,7 +262,7 @@ static void check_seed(uint64_t seed, bool private_vcs, struct tally *tally)
 /* WF_SEEDS asks for a longer search. */
 static void never_exceeded(void **private_vcs)
 {
-	uint64_t seeds = strtoull(getenv("WF_SEEDS") ?: "400", NULL, 10), seed;
+	uint64_t seeds = strtoull(getenv("WF_SEEDS") ?: "1000", NULL, 10), seed;
 	struct tally tally = {};
 
 	for (seed = 0; seed < seeds; seed++)
@@ -275,11 +276,72 @@ static void never_exceeded(void **private_vcs)
 	assert_true(tally.reached > tally.bounded / 50);
 }
 
+static int compare_ratios(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+/* Of bound over worst seen, for light flows in sets of @count. */
+static double median_ratio(const struct wf_fabric *fabric, uint32_t count,
+			   bool private_vcs)
+{
+	struct wf_flow flow[SAMPLE_FLOWS];
+	uint64_t worst_ps[SAMPLE_FLOWS];
+	double ratios[SAMPLE_FLOWS];
+	struct wf_random rng = { 1 };
+	uint32_t hosts = fabric->topo->nr_hosts, first, i;
+
+	for (i = 0; i < SAMPLE_FLOWS; i++) {
+		uint32_t src = wf_random_below(&rng, hosts);
+
+		flow[i] = (struct wf_flow){
+			src,
+			(src + 1 + wf_random_below(&rng, hosts - 1)) % hosts,
+			256,
+			2,
+			400000,
+			0
+		};
+	}
+	for (first = 0; first < SAMPLE_FLOWS; first += count) {
+		struct wf_flows flows = { &flow[first], count, private_vcs };
+		struct wf_bound *bounds = NULL;
+
+		assert_ok(
+			wf_bounds_new(&bounds, fabric->routing, &flows, &err));
+		assert_ok(wf_flows_simulate(worst_ps, fabric->routing, &flows,
+					    bounds, count * EFFORT / 3, &err));
+		for (i = 0; i < count; i++) {
+			ratios[first + i] = bounds[i].delay_ps / worst_ps[i];
+			assert_true(ratios[first + i] >= 1);
+		}
+		wf_bounds_del(bounds, count);
+	}
+	qsort(ratios, SAMPLE_FLOWS, sizeof(ratios[0]), compare_ratios);
+	return ratios[SAMPLE_FLOWS / 2];
+}
+
+static void tight(void **router)
+{
+	struct wf_fabric *fabric = rig_fabric(
+		"topology=torus:4x4x4 preset=textbook %s", (char *)*router);
+
+	assert_true(median_ratio(fabric, 64, true) <= 1.1);
+	assert_true(median_ratio(fabric, 16, false) <= 1.4);
+	assert_true(median_ratio(fabric, 64, false) <= 2.5);
+	wf_fabric_del(fabric);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		{ "shared_vcs", never_exceeded, .initial_state = NULL },
 		{ "private_vcs", never_exceeded, .initial_state = "private" },
+		{ "tight_with_2_vcs", tight,
+		  .initial_state = "vcs=2 buffer=4flits" },
+		{ "tight_with_4_vcs", tight,
+		  .initial_state = "vcs=4 buffer=8flits" },
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
