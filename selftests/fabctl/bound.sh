@@ -121,7 +121,7 @@ test_refusals()
 	flows h0,h5,256B,2,0us
 	refused "period: '0us'" fabctl bound "${TORUS[@]}"
 	flows h0,h5,1GiB,1000,1000s
-	refused "flow 1 is too long to simulate" fabctl bound "${TORUS[@]}" --simulate
+	refused "flow 1 are too long to simulate" fabctl bound "${TORUS[@]}" --simulate
 	yes h0,h5,256B,1,1s | head -n 4097 >flows.csv || true
 	refused "limit of 4096 flows" fabctl bound "${TORUS[@]}"
 	sed -i '34,$d' flows.csv

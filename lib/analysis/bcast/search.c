@@ -120,8 +120,7 @@ static uint32_t find_sender(struct search *s, uint32_t dst, bool evict)
 	while (head < tail) {
 		uint32_t at = s->queue[head++];
 
-		for_each_inlet(s, at, in)
-		{
+		for_each_inlet(s, at, in) {
 			uint64_t cost;
 
 			if (in->from == WF_NONE)
@@ -158,8 +157,7 @@ static void lower_distances(struct search *s, uint32_t count)
 	for (i = 0; i < count; i++) {
 		uint32_t at = s->queue[i], distance = s->hosts[at].distance + 1;
 
-		for_each_inlet(s, at, in)
-		{
+		for_each_inlet(s, at, in) {
 			if (in->from == WF_NONE ||
 			    s->hosts[in->from].distance <= distance)
 				continue;
@@ -414,8 +412,7 @@ static void list_inlets(struct search *s)
 	for (host = 0; host < topo->nr_hosts; host++) {
 		uint32_t id = wf_port_id(topo, wf_switch_node(topo, host), 0);
 
-		for_each_inlet(s, host, in)
-		{
+		for_each_inlet(s, host, in) {
 			in->port_id = topo->ports[id].peer;
 			in->from = wf_port_is_live(topo, id) ?
 					   wf_peer_node(topo, id) -

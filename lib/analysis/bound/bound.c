@@ -14,7 +14,8 @@
  * hold at a higher level. So after every few passes they leap. Those that rise
  * after the last leap are given up.
  */
-#define PASSES_PER_LEAP 4
+#define PASSES_PER_LEAP 4U
+#define SPARE_ESTIMATES 512U /* per leap: more passes where they are cheap */
 static const double leaps[] = { 1.25, 2, 8 };
 #define FALLING_PASSES 5
 
@@ -59,8 +60,7 @@ static bool raise_bounds(struct solver *s, bool give_up)
 	bool rose = false;
 
 	refresh(s);
-	wf_for_each_stream(&s->net, stream)
-	{
+	wf_for_each_stream(&s->net, stream) {
 		struct wf_estimate e;
 
 		if (isinf(stream->delay_ps))
@@ -83,8 +83,7 @@ static bool lower_bounds(struct solver *s)
 	bool fell = false;
 
 	refresh(s);
-	wf_for_each_stream(&s->net, stream)
-	{
+	wf_for_each_stream(&s->net, stream) {
 		double old_ps = stream->delay_ps;
 
 		if (!isinf(old_ps))
@@ -99,17 +98,19 @@ static bool lower_bounds(struct solver *s)
 
 static void settle(struct solver *s)
 {
+	unsigned int per_leap =
+		PASSES_PER_LEAP + SPARE_ESTIMATES / s->net.nr_streams;
 	unsigned int passes = 0, falls = FALLING_PASSES;
 	struct wf_stream *stream;
 
-	while (raise_bounds(s, passes / PASSES_PER_LEAP > ARRAY_SIZE(leaps))) {
-		unsigned int leap = passes++ / PASSES_PER_LEAP;
+	while (raise_bounds(s, passes / per_leap > ARRAY_SIZE(leaps))) {
+		unsigned int leap = passes++ / per_leap;
 
-		if (passes % PASSES_PER_LEAP == 0 && leap < ARRAY_SIZE(leaps))
+		if (passes % per_leap == 0 && leap < ARRAY_SIZE(leaps))
 			wf_for_each_stream(&s->net, stream)
 				stream->delay_ps *= leaps[leap];
 	}
-	while (passes >= PASSES_PER_LEAP && falls-- && lower_bounds(s))
+	while (passes >= per_leap && falls-- && lower_bounds(s))
 		;
 }
 
@@ -119,8 +120,7 @@ static double pair_delay_ps(const struct wf_stream *stream, uint32_t *slowest)
 	double delay_ps = stream->delay_ps;
 	const struct wf_leg *leg;
 
-	wf_for_each_user(stream->first->wire, leg)
-	{
+	wf_for_each_user(stream->first->wire, leg) {
 		if (leg->stream->flow->dst != stream->flow->dst ||
 		    leg->stream->delay_ps <= delay_ps)
 			continue;
@@ -137,12 +137,10 @@ static void find_bottleneck(const struct wf_stream *stream,
 	const struct wf_leg *leg, *user;
 	double most = 0;
 
-	wf_for_each_leg(stream, leg)
-	{
+	wf_for_each_leg(stream, leg) {
 		double sum = 0;
 
-		wf_for_each_user(leg->wire, user)
-		{
+		wf_for_each_user(leg->wire, user) {
 			const struct wf_flow *flow = user->stream->flow;
 
 			sum += user->stream->flits * leg->wire->flit_ps *
@@ -173,8 +171,9 @@ static int list_rivals(struct solver *s, const struct wf_stream *stream,
 	memset(s->relations, UNRELATED, s->net.nr_streams);
 	for (i = 0; i < s->demand.nr_terms; i++)
 		s->relations[s->demand.terms[i].stream->index] = INDIRECT;
-	wf_for_each_leg(stream, leg) wf_for_each_user(leg->wire, user)
-		s->relations[user->stream->index] = DIRECT;
+	wf_for_each_leg(stream, leg)
+		wf_for_each_user(leg->wire, user)
+			s->relations[user->stream->index] = DIRECT;
 	s->relations[stream->index] = UNRELATED;
 
 	for (i = 0; i < s->net.nr_streams; i++)
@@ -197,7 +196,8 @@ static void split_delay(struct solver *s, const struct wf_stream *stream,
 	double flit_ps = 0, roomy_ps;
 	const struct wf_leg *leg;
 
-	wf_for_each_leg(stream, leg) flit_ps = max(flit_ps, leg->wire->flit_ps);
+	wf_for_each_leg(stream, leg)
+		flit_ps = max(flit_ps, leg->wire->flit_ps);
 	roomy_ps =
 		ceil(s->analysis->estimate(s->state, stream, false).delay_ps);
 	bound->credit_ps = fdim(ceil(stream->delay_ps), roomy_ps);
@@ -216,8 +216,7 @@ static int solve(struct solver *s, struct wf_error *err)
 	int ret = 0;
 
 	settle(s);
-	wf_for_each_stream(&s->net, stream)
-	{
+	wf_for_each_stream(&s->net, stream) {
 		struct wf_bound *bound = &s->bounds[stream->index];
 
 		bound->delay_ps = pair_delay_ps(stream, &bound->culprit);

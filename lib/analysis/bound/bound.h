@@ -58,8 +58,8 @@ struct wf_bound {
 };
 
 /*
- * Makes a bound for each flow. Fails with -EINVAL for adaptive routing,
- * -EHOSTUNREACH without a route, and -EDEADLK if the flows can deadlock.
+ * Makes a bound for each of one or more flows. Fails with -EINVAL for adaptive
+ * routing, -EHOSTUNREACH without a route, and -EDEADLK if they can deadlock.
  */
 int wf_bounds_new(struct wf_bound **bounds, const struct wf_routing *routing,
 		  const struct wf_flows *flows, struct wf_error *err);

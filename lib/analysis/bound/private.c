@@ -62,13 +62,11 @@ static void weigh_rivals(struct lone *p, enum policy policy)
 	const struct wf_leg *leg, *other;
 
 	wf_demand_clear(p->demand);
-	wf_for_each_leg(p->stream, leg)
-	{
+	wf_for_each_leg(p->stream, leg) {
 		double *wait_ps = &p->wait_ps[leg - p->stream->first];
 
 		*wait_ps = 0;
-		wf_for_each_user(leg->wire, other)
-		{
+		wf_for_each_user(leg->wire, other) {
 			const struct wf_stream *rival = other->stream;
 
 			if (other == leg)
@@ -91,8 +89,7 @@ static void draw_line(struct lone *p)
 	const struct wf_leg *leg;
 
 	p->start_ps = stream->flight_ps;
-	wf_for_each_leg(stream, leg)
-	{
+	wf_for_each_leg(stream, leg) {
 		const double *wait_ps = &p->wait_ps[leg - stream->first];
 		const struct wf_leg *next = leg + (leg != stream->last);
 		double step_ps = *wait_ps,

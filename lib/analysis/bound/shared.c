@@ -86,8 +86,7 @@ static double refresh_group(struct shared *s, const struct wf_lane_group *group)
 	double flits = 0, packets = 0;
 	const struct wf_leg *leg;
 
-	wf_for_each_user(group->wire, leg)
-	{
+	wf_for_each_user(group->wire, leg) {
 		const struct wf_stream *stream = leg->stream;
 		double alive;
 
@@ -175,7 +174,8 @@ static void refresh(void *state)
 			active += refresh_group(s, group);
 		s->wires[i].wait_ps = fdim(active, 1) * net->wires[i].flit_ps;
 	}
-	wf_for_each_stream(net, stream) refresh_starvation(s, stream);
+	wf_for_each_stream(net, stream)
+		refresh_starvation(s, stream);
 }
 
 static void scan_group(struct shared *s, const struct wf_lane_group *group)
@@ -314,8 +314,7 @@ static double account(struct shared *s, const struct wf_stream *stream,
 	for (i = 0; i < s->nr_fed; i++) {
 		const struct wf_lane_group *feeder = s->wires[s->fed[i]].feeder;
 
-		wf_for_each_user(&net->wires[s->fed[i]], leg)
-		{
+		wf_for_each_user(&net->wires[s->fed[i]], leg) {
 			const struct wf_stream *rival = leg->stream;
 			/* The scan ends with the source's queue empty. */
 			double shift_ps = -own_ps;

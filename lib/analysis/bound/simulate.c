@@ -18,9 +18,10 @@
 #define MAX_CLIMBS 8U /* per victim */
 /* The engine's time for a message, beyond that for its flits. */
 #define MESSAGE_FLIT_HOPS 16
-#define MAX_BURST_FLIT_HOPS 1e8
+#define MAX_FLIT_HOPS 1e8 /* in all bursts together */
+#define MAX_LATER_FLIT_HOPS 1e6 /* of a flow in a trial, after its burst */
 /* These two keep the engine's clock from wrapping. */
-#define MAX_BURST_PS 1e15
+#define MAX_BURSTS_PS 1e15
 #define MAX_CLOCK_PS (1ULL << 61)
 
 #define RIVAL (WF_NONE - 1)
@@ -73,9 +74,9 @@ static int release(struct adversary *a, const struct actor *actor,
 {
 	const struct wf_flow *flow = actor->stream->flow;
 	double span_ps = a->cast[0].phase_ps + a->horizon_ps - actor->phase_ps;
-	uint64_t periods =
-			 fmin(fdim(span_ps, 0) / flow->period_ps, MAX_PERIODS),
-		 i;
+	double most = fmin(MAX_PERIODS,
+			   1 + MAX_LATER_FLIT_HOPS / flit_hops(actor->stream));
+	uint64_t periods = fmin(fdim(span_ps, 0) / flow->period_ps, most), i;
 	uint64_t gap_ps = fmin(actor->gap_ps, flow->period_ps);
 	struct wf_message msg = {
 		.bytes = flow->bytes,
@@ -157,10 +158,8 @@ static void aim(struct adversary *a, struct actor *actor, uint32_t count)
 	const struct actor *target = NULL;
 	uint32_t nr_seen = 0;
 
-	wf_for_each_leg(actor->stream, leg)
-	{
-		wf_for_each_user(leg->wire, user)
-		{
+	wf_for_each_leg(actor->stream, leg) {
+		wf_for_each_user(leg->wire, user) {
 			uint32_t place = a->places[user->stream->index];
 
 			if (user == leg || place >= count ||
@@ -241,10 +240,8 @@ static void recruit(struct adversary *a, uint32_t wanted, uint32_t most)
 	uint32_t i;
 
 	for (i = 0; i < a->nr_actors; i++) {
-		wf_for_each_leg(a->cast[i].stream, leg)
-		{
-			wf_for_each_user(leg->wire, user)
-			{
+		wf_for_each_leg(a->cast[i].stream, leg) {
+			wf_for_each_user(leg->wire, user) {
 				uint32_t *place =
 					&a->places[user->stream->index];
 
@@ -299,14 +296,14 @@ static int assign_vcs(struct adversary *a, struct wf_error *err)
 	const struct wf_leg *leg, *user;
 
 	a->params.vcs = 1;
-	wf_for_each_stream(&a->net, stream)
-	{
+	wf_for_each_stream(&a->net, stream) {
 		uint64_t taken = 0;
 
 		wf_for_each_leg(stream, leg)
-			wf_for_each_user(leg->wire,
-					 user) if (user->stream < stream)
-				taken |= BIT(a->vcs[user->stream->index]);
+			wf_for_each_user(leg->wire, user)
+				if (user->stream < stream)
+					taken |= BIT(
+						a->vcs[user->stream->index]);
 		a->vcs[stream->index] = __builtin_ctzll(~taken);
 		a->params.vcs =
 			max(a->params.vcs, a->vcs[stream->index] + 1ULL);
@@ -319,20 +316,25 @@ static int assign_vcs(struct adversary *a, struct wf_error *err)
 	return 0;
 }
 
-static int check_size(const struct wf_stream *stream, struct wf_error *err)
+/* Each flow is in one trial at the least, whatever the effort. */
+static int check_size(const struct wf_network *net, struct wf_error *err)
 {
-	double slowest_ps = 0;
-	const struct wf_leg *leg;
+	double sum = 0, slowest_ps = 0;
+	const struct wf_stream *stream;
+	uint32_t i;
 
-	wf_for_each_leg(stream, leg) slowest_ps =
-		max(slowest_ps, leg->wire->flit_ps + leg->wire->flight_ps +
-					leg->wire->credit_ps);
-	if (stream->flow->burst * flit_hops(stream) > MAX_BURST_FLIT_HOPS ||
-	    stream->flow->burst * flit_hops(stream) * slowest_ps > MAX_BURST_PS)
-		return wf_fail(
-			err, EINVAL,
-			"the burst of flow %u is too long to simulate; give a smaller size or burst",
-			stream->index + 1);
+	for (i = 0; i < net->nr_wires; i++)
+		slowest_ps = max(slowest_ps, net->wires[i].flight_ps +
+						     net->wires[i].credit_ps +
+						     net->head_ps);
+	wf_for_each_stream(net, stream) {
+		sum += stream->flow->burst * flit_hops(stream);
+		if (sum > MAX_FLIT_HOPS || sum * slowest_ps > MAX_BURSTS_PS)
+			return wf_fail(
+				err, EINVAL,
+				"the bursts up to flow %u are too long to simulate; give smaller sizes or bursts",
+				stream->index + 1);
+	}
 	return 0;
 }
 
@@ -343,15 +345,13 @@ static int search(struct adversary *a, bool private_vcs, double effort,
 		.arrived = arrived,
 		.flags = private_vcs ? WF_ENGINE_PRIVATE_VCS : 0,
 	};
-	const struct wf_stream *stream;
 	int ret = private_vcs ? assign_vcs(a, err) : 0;
 	uint32_t i;
 
 	for (i = 0; i < a->net.nr_wires; i++)
 		a->rest_ps = fmax(a->rest_ps, 2 * a->net.wires[i].credit_ps +
 						      a->net.head_ps);
-	wf_for_each_stream(&a->net, stream)
-		ret = ret ?: check_size(stream, err);
+	ret = ret ?: check_size(&a->net, err);
 	ret = ret ?: wf_engine_new(&a->engine, &a->routing, &ops, a, err);
 
 	/* What one flow leaves of its share goes to the others. */
