@@ -134,11 +134,21 @@ static bool make_fabric(struct trial *t)
 	return false;
 }
 
+static struct wf_bound *bounds_of(const struct wf_fabric *fabric,
+				  const struct wf_flows *flows)
+{
+	struct wf_bound *bounds = NULL;
+
+	assert_ok(wf_bounds_new(&bounds, fabric->routing, flows, &err));
+	if (!bounds)
+		abort();
+	return bounds;
+}
+
 static void find_bounds(struct trial *t)
 {
 	wf_bounds_del(t->bounds, t->flows.count);
-	assert_ok(
-		wf_bounds_new(&t->bounds, t->fabric->routing, &t->flows, &err));
+	t->bounds = bounds_of(t->fabric, &t->flows);
 }
 
 /* Periods are near the delays, so that later messages and jitter count. */
@@ -306,10 +316,8 @@ static double median_ratio(const struct wf_fabric *fabric, uint32_t count,
 	}
 	for (first = 0; first < SAMPLE_FLOWS; first += count) {
 		struct wf_flows flows = { &flow[first], count, private_vcs };
-		struct wf_bound *bounds = NULL;
+		struct wf_bound *bounds = bounds_of(fabric, &flows);
 
-		assert_ok(
-			wf_bounds_new(&bounds, fabric->routing, &flows, &err));
 		assert_ok(wf_flows_simulate(worst_ps, fabric->routing, &flows,
 					    bounds, count * EFFORT / 3, &err));
 		for (i = 0; i < count; i++) {
