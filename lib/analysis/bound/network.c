@@ -70,6 +70,7 @@ static struct wf_wire *find_wire(struct wf_network *net, uint32_t *wire_of,
 			.port_id = walk->port_id,
 		};
 		net->least_flit_ps = fmin(net->least_flit_ps, timing.flit_ps);
+		net->most_flit_ps = fmax(net->most_flit_ps, timing.flit_ps);
 		wire_of[walk->port_id] = net->nr_wires;
 	}
 	return &net->wires[wire_of[walk->port_id] - 1];
@@ -110,6 +111,15 @@ static void add_turn(struct wf_network *net, struct wf_lane_group *from,
 	to->nr_inputs += __builtin_popcount(from->vc_mask);
 }
 
+static void find_twins(struct wf_stream *stream)
+{
+	const struct wf_leg *leg;
+
+	for (leg = stream->first->next; leg; leg = leg->next)
+		if (leg->stream->flow->dst == stream->flow->dst)
+			leg->stream->has_twin = stream->has_twin = true;
+}
+
 static void add_stream(struct wf_network *net, uint32_t *wire_of,
 		       const struct wf_routing *routing,
 		       const struct wf_flow *flow)
@@ -127,6 +137,8 @@ static void add_stream(struct wf_network *net, uint32_t *wire_of,
 		.first = &net->legs[net->nr_legs],
 		.flits = flits,
 		.packets = packets,
+		.last_packet_flits =
+			(flits - 1) % net->params->packet_flits + 1,
 		.unit_flits = unit,
 		.last_unit_flits = (flits - 1) % unit + 1,
 	};
@@ -138,11 +150,15 @@ static void add_stream(struct wf_network *net, uint32_t *wire_of,
 		*leg = (struct wf_leg){ stream, wire, group, wire->legs };
 		wire->legs = leg;
 		group->unit_flits = max(group->unit_flits, stream->unit_flits);
+		group->least_flits = min(group->least_flits ?: UINT32_MAX,
+					 stream->last_packet_flits);
+		group->nr_flows++;
 		if (stream->last)
 			add_turn(net, stream->last->group, group);
 		stream->last = leg;
 		stream->flight_ps += wire->flight_ps;
 	}
+	find_twins(stream);
 }
 
 int wf_network_init(struct wf_network *net, const struct wf_routing *routing,

@@ -22,6 +22,8 @@ struct wf_lane_group {
 	uint32_t vc_mask;
 	uint32_t nr_inputs; /* VCs whose packets come on to it */
 	uint32_t unit_flits; /* the most that one grant covers */
+	uint32_t least_flits; /* in a packet */
+	uint32_t nr_flows;
 	struct wf_turn *turns;
 };
 
@@ -43,10 +45,12 @@ struct wf_leg {
 struct wf_stream {
 	const struct wf_flow *flow;
 	uint32_t index;
+	bool has_twin; /* another flow joins the same two hosts */
 	struct wf_leg *first; /* from its source; the others follow in order */
 	struct wf_leg *last;
 	double flits; /* in a message */
 	double packets;
+	uint32_t last_packet_flits;
 	/* A grant covers a flit, or with cut-through a packet: a "unit". */
 	uint32_t unit_flits;
 	uint32_t last_unit_flits;
@@ -59,6 +63,7 @@ struct wf_network {
 	bool cut_through;
 	double head_ps; /* route computation and VC allocation */
 	double least_flit_ps;
+	double most_flit_ps;
 
 	struct wf_stream *streams;
 	struct wf_leg *legs;
