@@ -61,7 +61,7 @@ test_refusals()
 	refused "'ring' needs a torus" fabctl bcast -t mesh:4x4 --method ring
 	refused "'frob'.*binomial" fabctl bcast -t torus:4x4 --method frob
 	refused "'h16'.*h15" fabctl bcast -t torus:4x4 --root h16
-	refused "h7 is down" fabctl bcast -t torus:4x4 --fail s7 --root h7
+	refused "h7 is down" fabctl bcast -t torus:4x4 -r shortest --fail s7 --root h7
 	refused "adaptive.*dor" fabctl bcast -t torus:4x4 -r adaptive
 	refused "--size.*dor" fabctl bcast -t torus:4x4 -r updown --size 1KiB
 	refused "64GiB.*limit" fabctl bcast -t torus:8x8 --size 64GiB
