@@ -59,6 +59,31 @@ test_all_pairs_of_64_hosts()
 	equal "$(on h0 ip neigh show nud all dev fab0 | wc -l)" 1
 }
 
+test_every_routing_is_programmed_and_carries_frames()
+{
+	local topology routing last
+
+	fabctl topo export -t fattree:2,2,2 --format ibsim >imported.net
+	while read -r topology routing; do
+		up -t "$topology" -r "$routing"
+		last=$(json '.hosts - 1' show "$FABRIC")
+		equal "$(fabctl route show --fabric "$FABRIC")" \
+			"$(fabctl route show -t "$topology" -r "$routing")"
+		on h0 ping -q -c 3 -l 3 -s 30000 -W 10 "h$last" </dev/null
+		equal "$(json '[.bytes, .dropped]' stats "$FABRIC")" "[180000,0]"
+		fabctl down "$FABRIC"
+	done <<-EOF
+		excess:2 shift
+		debruijn:3 shortest
+		tree:2,2 lookahead
+		fattree:2,2,2 adaptive
+		hyperfattree:4 valiant
+		dragonfly:1,2,1 ugal
+		imported.net dmodk
+		torus:3x2 updown
+	EOF
+}
+
 test_interface_has_the_configured_speed()
 {
 	up -t mesh:2 -s rate=7GB/s
