@@ -22,7 +22,7 @@ struct wf_timekeeper {
 	 * rank to start, and from then on keeps *@progress_ps roughly up to date.
 	 */
 	uint64_t (*start)(uint64_t wall_ns, _Atomic uint64_t *progress_ps);
-	uint64_t (*stop)(void); /* returns as read() does */
+	uint64_t (*stop)(bool finalizes); /* returns as read() does */
 	void (*enter)(const struct wf_call *call, uint64_t compute_ps);
 	void (*leave)(void);
 	/* Returns the model time since start(). */

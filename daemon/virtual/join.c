@@ -106,6 +106,7 @@ void harbour_clear(struct virtual_state *v)
 	if (ftruncate(v->memory_fd, 0) || ftruncate(v->memory_fd, size_bytes))
 		fatal("cannot size the ranks' shared memory: %m");
 	v->nr_ranks = 0;
+	v->has_crash = false;
 	v->harbour->params = v->fabd->model.fabric->params;
 	v->harbour->size_bytes = size_bytes;
 	v->harbour->heap_used_bytes = sizeof(*v->harbour);

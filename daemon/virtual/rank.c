@@ -306,6 +306,8 @@ void rank_del(struct virtual_state *v, struct rank *rank)
 	mark_started(v, rank);
 	rank->crashed = rank->state != RANK_FINISHED;
 	v->nr_crashed += rank->crashed;
+	v->has_crash |= rank->crashed;
+	v->activity++;
 	set_state(v, rank, RANK_GONE);
 	refill_inbox(rank);
 	ranks_wake(v);

@@ -8,6 +8,8 @@
 #define POKE_NS 100000ULL
 #define IDLE_NS 4000000ULL
 #define STUCK_NS 1000000000ULL
+/* The launcher should end such a job, and says best what has happened. */
+#define STUCK_AFTER_CRASH_NS 10000000000ULL
 /* A thread that is asleep outside MPI may yet wake up and send. */
 #define STUCK_WITH_THREADS_NS 30000000000ULL
 
@@ -48,7 +50,7 @@ static uint64_t patience_ns(const struct virtual_state *v)
 		if (v->ranks[i].state == RANK_PARKED &&
 		    v->ranks[i].berth->has_threads)
 			return STUCK_WITH_THREADS_NS;
-	return STUCK_NS;
+	return v->has_crash ? STUCK_AFTER_CRASH_NS : STUCK_NS;
 }
 
 static int by_number(const void *a, const void *b)
@@ -100,7 +102,8 @@ uint64_t stall_check(struct virtual_state *v, uint64_t now_ns)
 
 	if (!v->nr_present || v->stuck)
 		return WF_NEVER;
-	if (!v->nr_parked || v->nr_starting || v->nr_running >= v->nr_cores)
+	if ((!v->nr_parked && !v->has_crash) || v->nr_starting ||
+	    v->nr_running >= v->nr_cores)
 		return now_ns + IDLE_NS;
 
 	if (stall->activity != v->activity) {
@@ -120,8 +123,7 @@ uint64_t stall_check(struct virtual_state *v, uint64_t now_ns)
 	} else {
 		nudge_parked(v);
 		stall->nudges++;
-		stall->next_ns =
-			now_ns + (POKE_NS << min(stall->nudges, 10U));
+		stall->next_ns = now_ns + (POKE_NS << min(stall->nudges, 10U));
 	}
 	return stall->next_ns;
 }

@@ -89,6 +89,7 @@ struct virtual_state {
 	uint32_t nr_waking;
 
 	struct stall stall;
+	bool has_crash; /* among the present berths */
 	bool stuck;
 };
 

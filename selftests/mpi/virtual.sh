@@ -164,6 +164,21 @@ test_background_traffic_slows_the_job()
 	near "$(report .bytes)" $MIB 1
 }
 
+# The cable is made so slow that packets are sure to be on it when it is cut.
+test_a_cable_is_cut_during_an_alltoall()
+{
+	exact_run -t torus:4x4 --event '0 link s0 s1 rate 1Mbit' \
+		--event '200ms link down s0 s1' -- patterns alltoall 65536 3 >time_ns
+	holds "$(cat time_ns) | . > 200e6 and . < 400e6"
+	equal "$(report '[.dropped, .changes, .resent_packets > 0]')" "[0,2,true]"
+}
+
+test_multicast_can_run_beside_the_job()
+{
+	exact_run -t tree:4,2 -r lookahead --background multicast:2x8:0.4 -- patterns alltoall 16384 1
+	holds "$(report .background_bytes) > 0"
+}
+
 test_the_report_has_ranks_times_and_pairs()
 {
 	exact_run -t mesh:4 -- patterns flows $MIB 0:2 >/dev/null
@@ -219,7 +234,7 @@ test_a_crash_ends_the_job()
 
 test_a_terminal_shows_progress()
 {
-	script -qec "timeout 5 fabctl run -t torus:2 -- patterns forever" /dev/null >seen || true
+	script -qec "timeout --foreground 5 fabctl run -t torus:2 -- patterns forever" /dev/null >seen || true
 	contains "$(cat seen)" "model time [0-9.]+ [mu]?s after"
 }
 

@@ -140,10 +140,10 @@ void account_start(bool thread_multiple)
 	pthread_atfork(NULL, NULL, stop_in_child);
 }
 
-void account_stop(struct wf_job_rank *rank)
+void account_stop(struct wf_job_rank *rank, bool finalizes)
 {
 	if (keeper) {
-		uint64_t end_ps = keeper->stop();
+		uint64_t end_ps = keeper->stop(finalizes);
 
 		clocks_go_real(end_ps);
 		rank->virtual_ps += end_ps;

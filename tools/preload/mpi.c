@@ -10,7 +10,6 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 
 #include "base/units.h"
 #include "tools/preload/preload.h"
@@ -19,8 +18,6 @@
 	long a, long b, long c, long d, long e, long f, long g, long h, \
 		long i, long j, long k, long l, long m
 #define ARGUMENTS a, b, c, d, e, f, g, h, i, j, k, l, m
-
-#define CROWD_RANKS 128
 
 /* The highest level, in both ABIs. */
 #define THREAD_MULTIPLE 3
@@ -90,13 +87,7 @@ static int init(mpi_function *real, PARAMETERS)
 
 static int finalize(mpi_function *real, PARAMETERS)
 {
-	rank_end();
-	/*
-	 * A rank gives its launcher 2 s to note that it has finalized, and the
-	 * launcher must get a core for that among all the ranks that are ending.
-	 */
-	if (virtual_rank() && rank_job()->nr_ranks > CROWD_RANKS)
-		setpriority(PRIO_PROCESS, 0, PRIO_MAX - 1);
+	rank_end(true);
 	return real(ARGUMENTS);
 }
 

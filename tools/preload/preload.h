@@ -71,11 +71,11 @@ struct wf_job *rank_job(void);
 
 /* Around the time that a rank accounts for. */
 void rank_begin(bool thread_multiple);
-void rank_end(void);
+void rank_end(bool finalizes);
 
 /* account.c */
 void account_start(bool thread_multiple);
-void account_stop(struct wf_job_rank *rank);
+void account_stop(struct wf_job_rank *rank, bool finalizes);
 /* Returns what to hand to account_leave(). */
 enum mpi_call account_enter(const struct wf_call *call, enum mpi_call kind);
 void account_leave(enum mpi_call outer);

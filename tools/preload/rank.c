@@ -98,13 +98,18 @@ void rank_begin(bool thread_multiple)
 	account_start(thread_multiple);
 }
 
-/* Also for a program that exits without MPI_Finalize, but not for its forks. */
-__attribute__((destructor)) void rank_end(void)
+/* A rank's forks have no accounts. */
+void rank_end(bool finalizes)
 {
 	if (active_pid != getpid())
 		return;
 	active_pid = 0;
-	account_stop(rank);
+	account_stop(rank, finalizes);
 	rank->active_ns += wall_ns(CLOCK_MONOTONIC) - begin_ns;
 	rank->core_wait_ns += core_wait_ns() - begin_wait_ns;
+}
+
+__attribute__((destructor)) static void end_unfinalized(void)
+{
+	rank_end(false);
 }

@@ -395,11 +395,11 @@ static uint64_t on_start(uint64_t wall_ns, _Atomic uint64_t *progress_ps)
 		       first_ns;
 }
 
-static uint64_t on_stop(void)
+static uint64_t on_stop(bool finalizes)
 {
 	pthread_mutex_lock(&self.lock);
 	clk.ticking = false;
-	self.berth->finished = true;
+	self.berth->finished = finalizes;
 	berth_publish(clk.now_ps);
 	berth_ring_daemon();
 	pthread_mutex_unlock(&self.lock);

@@ -71,6 +71,16 @@ static const char *const provider_settings[][2] = {
 	{ "IPATH_NO_BACKTRACE", "1" },
 };
 
+/*
+ * A rank gives its launcher 2 s to note MPI_Finalize, which is too little when
+ * hundreds end at once. The daemon notices a rank that really has skipped it.
+ */
+#define CROWD_RANKS 128
+static const char *const crowd_settings[][2] = {
+	{ "OMPI_MCA_orte_allowed_exit_without_sync", "1" },
+	{ "PRTE_MCA_prte_allowed_exit_without_sync", "1" },
+};
+
 static void set_all(const char *const (*settings)[2], size_t count)
 {
 	while (count--)
@@ -143,6 +153,8 @@ void set_job_environment(const struct run *run)
 	if (run->compute_factor)
 		setenv("OMP_WAIT_POLICY", "passive", 0);
 	if (run->site.via == WF_VIA_VIRTUAL) {
+		if (run->placement.nr_ranks > CROWD_RANKS)
+			set_all(crowd_settings, ARRAY_SIZE(crowd_settings));
 		set_all(provider_settings, ARRAY_SIZE(provider_settings));
 		setenv("FI_PROVIDER_PATH", link_own_file(run, "provider").s, 1);
 		return;

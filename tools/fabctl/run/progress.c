@@ -28,7 +28,7 @@ static void stop_if_stuck(const struct run *run)
 	exit(EXIT_FAILURE);
 }
 
-void progress_tick(const struct run *run)
+void progress_tick(const struct run *run, bool in_foreground)
 {
 	uint64_t now_ns = wf_now_ns(), begin_ns = run->job->begin_ns;
 	double wall_ps = (double)(now_ns - run->start_ns) * WF_PS_PER_NS;
@@ -36,7 +36,7 @@ void progress_tick(const struct run *run)
 	if (run->job->is_virtual)
 		stop_if_stuck(run);
 	if (now_ns - run->start_ns < QUIET_NS || run->args->json ||
-	    !isatty(STDERR_FILENO))
+	    !in_foreground)
 		return;
 	shown = true;
 	if (!begin_ns) {

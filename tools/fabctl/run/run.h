@@ -57,7 +57,7 @@ bool mpi_can_use_libfabric(const struct mpi *mpi);
 bool is_interpreted(const char *program);
 
 /* progress.c; exits if the job is deadlocked. */
-void progress_tick(const struct run *run);
+void progress_tick(const struct run *run, bool in_foreground);
 void progress_clear(void);
 
 /* environment.c: for the launcher, and through it for the ranks. */

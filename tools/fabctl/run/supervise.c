@@ -216,7 +216,8 @@ int supervise_wait(const struct run *run, pid_t job, int daemon_fd)
 			if (ended_by)
 				kill(job, SIGKILL);
 			else
-				progress_tick(run);
+				progress_tick(run, tcgetpgrp(STDERR_FILENO) ==
+							   terminal_group);
 			continue;
 		}
 		if (read(waits[0].fd, &info, sizeof(info)) != sizeof(info))
