@@ -56,15 +56,12 @@ int wf_multicast_parse(const char *text, struct wf_multicast_spec *spec,
 		return wf_no_memory(err);
 	trees = strsep(&load, "xX");
 	members = strsep(&load, ":");
-	if (load)
-		ret = wf_parse_count(trees, 1, MAX_TREES, &nr_trees, err) ?:
-			      wf_parse_count(members, 1, WF_MAX_HOSTS, &nr_members, err) ?:
-			      wf_parse_real(load, WF_MIN_LOAD, 1, &spec->load,
-					    err);
-	else
-		ret = wf_fail(err, EINVAL,
-			      "'%s' is not TREESxMEMBERS:LOAD, as in 2x8:0.4",
-			      text);
+	ret = load ? wf_parse_count(trees, 1, MAX_TREES, &nr_trees, err) :
+		     wf_fail(err, EINVAL,
+			     "'%s' is not TREESxMEMBERS:LOAD, as in 2x8:0.4",
+			     text);
+	ret = ret ?: wf_parse_count(members, 1, WF_MAX_HOSTS, &nr_members, err);
+	ret = ret ?: wf_parse_real(load, WF_MIN_LOAD, 1, &spec->load, err);
 	spec->nr_trees = nr_trees;
 	spec->nr_members = nr_members;
 	free(copy);

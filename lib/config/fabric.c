@@ -69,9 +69,10 @@ static int build(struct wf_fabric *f, struct wf_error *err)
 	if (!config->topology)
 		return wf_fail(err, EINVAL,
 			       "no topology; give one, such as -t torus:4x4");
-	ret = wf_topo_open(&f->topo, config->topology, &options, &f->params, err) ?:
-		      adopt_preset(f, err) ?:
-					     fit_buffers(f, err);
+	ret = wf_topo_open(&f->topo, config->topology, &options, &f->params,
+			   err);
+	ret = ret ?: adopt_preset(f, err);
+	ret = ret ?: fit_buffers(f, err);
 	if (!ret && config->fail)
 		ret = wf_topo_fail(f->topo, config->fail, err);
 	if (!ret && config->cables)

@@ -215,18 +215,3 @@ int wf_routing_compile(struct wf_routing *routing, struct wf_error *err)
 		wf_table_del(table);
 	return ret;
 }
-
-int wf_routing_renew(struct wf_routing **routing, const struct wf_routing *old,
-		     struct wf_error *err)
-{
-	int ret;
-
-	*routing = NULL;
-	ret = wf_routing_make(routing, old->asked, old->topo, old->params, err) ?:
-		      wf_routing_compile(*routing, err);
-	if (ret && ret != -EHOSTUNREACH) {
-		wf_routing_del(*routing);
-		*routing = NULL;
-	}
-	return ret;
-}

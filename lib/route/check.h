@@ -27,12 +27,4 @@ int wf_routing_check_in_time(const struct wf_routing *routing,
  */
 int wf_routing_compile(struct wf_routing *routing, struct wf_error *err);
 
-/*
- * A compiled routing like @old, without its edits, for the cables that are live
- * now. Its algorithm and states may differ. After -EHOSTUNREACH *@routing is
- * set, and serves the pairs that are still joined; after other errors it is NULL.
- */
-int wf_routing_renew(struct wf_routing **routing, const struct wf_routing *old,
-		     struct wf_error *err);
-
 #endif

@@ -120,7 +120,6 @@ static int start(struct wf_routing **routing,
 	r->topo = topo;
 	r->params = params;
 	r->algorithm = algorithm;
-	r->asked = algorithm;
 	ret = algorithm->init(r, err);
 	if (ret) {
 		wf_routing_del(r);
@@ -131,14 +130,17 @@ static int start(struct wf_routing **routing,
 	return 0;
 }
 
-int wf_routing_make(struct wf_routing **routing,
-		    const struct wf_algorithm *algorithm,
-		    const struct wf_topo *topo, const struct wf_params *params,
-		    struct wf_error *err)
+int wf_routing_new(struct wf_routing **routing, const char *name,
+		   const struct wf_topo *topo, const struct wf_params *params,
+		   struct wf_error *err)
 {
+	const struct wf_algorithm *algorithm =
+		wf_algorithm_find(name, topo, err);
 	bool damaged = wf_topo_is_damaged(topo);
 	int ret = -EHOSTUNREACH;
 
+	if (!algorithm)
+		return -EINVAL;
 	if (algorithm->avoids_faults || !damaged)
 		ret = start(routing, algorithm, topo, params, err);
 	if (ret != -EHOSTUNREACH)
@@ -149,24 +151,11 @@ int wf_routing_make(struct wf_routing **routing,
 		wf_error_prefix(err, "in place of %s", algorithm->name);
 		return ret;
 	}
-	(*routing)->asked = algorithm;
 	snprintf((*routing)->note, sizeof((*routing)->note),
 		 "%s routing cannot %s; using shortest", algorithm->name,
 		 damaged ? "go round what is down" :
 			   "join every pair of hosts");
 	return 0;
-}
-
-int wf_routing_new(struct wf_routing **routing, const char *name,
-		   const struct wf_topo *topo, const struct wf_params *params,
-		   struct wf_error *err)
-{
-	const struct wf_algorithm *algorithm =
-		wf_algorithm_find(name, topo, err);
-
-	if (!algorithm)
-		return -EINVAL;
-	return wf_routing_make(routing, algorithm, topo, params, err);
 }
 
 void wf_routing_del(struct wf_routing *routing)

@@ -85,7 +85,6 @@ struct wf_routing {
 	const struct wf_topo *topo;
 	const struct wf_params *params;
 	const struct wf_algorithm *algorithm; /* the one at work */
-	const struct wf_algorithm *asked;
 	/* Owned. When set, it answers instead of next(). */
 	struct wf_table *table;
 	void *priv;
@@ -116,10 +115,6 @@ struct wf_routing {
 int wf_routing_new(struct wf_routing **routing, const char *name,
 		   const struct wf_topo *topo, const struct wf_params *params,
 		   struct wf_error *err);
-int wf_routing_make(struct wf_routing **routing,
-		    const struct wf_algorithm *algorithm,
-		    const struct wf_topo *topo, const struct wf_params *params,
-		    struct wf_error *err);
 void wf_routing_del(struct wf_routing *routing);
 
 /* NULL, with the names that would do, if @topo has no such routing. */

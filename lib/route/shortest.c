@@ -459,9 +459,9 @@ static int shortest_init(struct wf_routing *routing, struct wf_error *err)
 		return wf_no_memory(err);
 	routing->priv = s;
 	/* What is too large for one class is refused before any search. */
-	ret = wf_graph_init(&s->graph, routing->topo, err)		  ?:
-		      wf_routing_afford(routing, bytes_per_class(s), err) ?:
-		      make_arcs(s, err);
+	ret = wf_graph_init(&s->graph, routing->topo, err);
+	ret = ret ?: wf_routing_afford(routing, bytes_per_class(s), err);
+	ret = ret ?: make_arcs(s, err);
 	if (!ret && routing->algorithm == &wf_shortest)
 		ret = choose_classes(s, routing, &nr_classes, err);
 	if (!ret)

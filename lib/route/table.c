@@ -6,9 +6,10 @@
 
 #define MAX_POOL_WORDS UINT16_MAX
 
-static struct wf_table *table_new(uint32_t nr_hosts, uint32_t nr_nodes,
-				  unsigned int nr_states)
+struct wf_table *wf_table_new(const struct wf_topo *topo,
+			      unsigned int nr_states)
 {
+	uint32_t nr_hosts = topo->nr_hosts, nr_nodes = wf_nr_nodes(topo);
 	struct wf_table *table;
 	uint32_t node;
 
@@ -31,12 +32,6 @@ static struct wf_table *table_new(uint32_t nr_hosts, uint32_t nr_nodes,
 		}
 	}
 	return table;
-}
-
-struct wf_table *wf_table_new(const struct wf_topo *topo,
-			      unsigned int nr_states)
-{
-	return table_new(topo->nr_hosts, wf_nr_nodes(topo), nr_states);
 }
 
 void wf_table_del(struct wf_table *table)
@@ -69,22 +64,6 @@ bool wf_node_table_copy(struct wf_node_table *to,
 	memcpy(to->pool, from->pool, from->pool_words * sizeof(uint16_t));
 	memcpy(to->entries, from->entries, from->nr_entries * sizeof(uint16_t));
 	return true;
-}
-
-struct wf_table *wf_table_copy(const struct wf_table *table)
-{
-	struct wf_table *copy;
-	uint32_t node;
-
-	copy = table_new(table->nr_hosts, table->nr_nodes, table->nr_states);
-	for (node = 0; copy && node < table->nr_nodes; node++) {
-		if (!wf_node_table_copy(&copy->nodes[node],
-					&table->nodes[node])) {
-			wf_table_del(copy);
-			return NULL;
-		}
-	}
-	return copy;
 }
 
 bool wf_table_nodes_agree(const struct wf_table *table, uint32_t a, uint32_t b)

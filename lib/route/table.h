@@ -45,7 +45,6 @@ int wf_table_derive_watched(struct wf_table **table,
 					 const struct wf_reach *reach,
 					 struct wf_error *err),
 			    void *ctx, struct wf_error *err);
-struct wf_table *wf_table_copy(const struct wf_table *table);
 /* Between two hosts, or two switches. Returns false without memory. */
 bool wf_node_table_copy(struct wf_node_table *to,
 			const struct wf_node_table *from);

@@ -89,8 +89,9 @@ int wf_table_edit(struct wf_table *table, const struct wf_topo *topo,
 		return wf_fail(
 			err, EINVAL,
 			"an entry is NODE DESTINATION STATE and then PORT[/NEXT_STATE]... or none");
-	ret = wf_node_find(topo, words[NODE], &entry.node, err)		      ?:
-		      wf_host_find(topo, words[DESTINATION], &entry.dst, err) ?:
+	ret = wf_node_find(topo, words[NODE], &entry.node, err);
+	ret = ret ?: wf_host_find(topo, words[DESTINATION], &entry.dst, err);
+	ret = ret   ?:
 		      parse_below("state", words[STATE],
 				  wf_is_host(topo, entry.node) ?
 					  1 :

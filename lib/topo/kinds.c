@@ -107,10 +107,3 @@ int wf_topo_open(struct wf_topo **topo, const char *spec,
 	}
 	return ret;
 }
-
-int wf_topo_new(struct wf_topo **topo, const char *spec,
-		const struct wf_params *params, struct wf_error *err)
-{
-	return wf_topo_open(topo, spec, &(struct wf_topo_options){}, params,
-			    err);
-}

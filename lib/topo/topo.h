@@ -89,8 +89,6 @@ struct wf_name {
 };
 
 /* @spec is what the user gave to --topology. */
-int wf_topo_new(struct wf_topo **topo, const char *spec,
-		const struct wf_params *params, struct wf_error *err);
 int wf_topo_open(struct wf_topo **topo, const char *spec,
 		 const struct wf_topo_options *options,
 		 const struct wf_params *params, struct wf_error *err);

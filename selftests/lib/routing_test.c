@@ -269,27 +269,15 @@ static void shortest_is_balanced(void **state)
 
 static void a_partition_names_a_pair_and_the_rest_is_routed(void **state)
 {
-	struct wf_fabric *f = rig_fabric("topology=torus:8");
-	struct wf_routing *cut = NULL, *mended = NULL;
+	struct wf_fabric *f = rig_fabric("topology=torus:8 fail=s2,s5");
 	struct wf_error why;
-	uint32_t i;
 
-	assert_ok(wf_topo_fail(f->topo, "s2,s5", &err));
-	assert_int_equal(wf_routing_renew(&cut, f->routing, &why),
-			 -EHOSTUNREACH);
+	assert_int_equal(wf_routing_compile(f->routing, &why), -EHOSTUNREACH);
 	assert_string_equal(why.text,
 			    "h0 cannot reach h3: the fabric is partitioned");
-	assert_non_null(cut->table);
-	assert_int_equal(route_length(cut, 1, 6), 3);
-	assert_int_equal(route_length(cut, 3, 4), 1);
-
-	for (i = 0; i < f->topo->nr_cables; i++)
-		f->topo->cables[i].down = false;
-	assert_ok(wf_routing_renew(&mended, cut, &err));
-	assert_string_equal(mended->algorithm->name, "dor");
-	assert_string_equal(mended->note, "");
-	wf_routing_del(cut);
-	wf_routing_del(mended);
+	assert_non_null(f->routing->table);
+	assert_int_equal(route_length(f->routing, 1, 6), 3);
+	assert_int_equal(route_length(f->routing, 3, 4), 1);
 	wf_fabric_del(f);
 }
 
