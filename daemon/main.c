@@ -53,9 +53,10 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 	if (!fabd->way)
 		return wf_fail(err, EINVAL, "%s names no way in", dir);
 	wf_allow_more_files();
-	if (wf_via_has_hosts(fabd->site.via))
+	if (wf_via_has_hosts(fabd->site.via)) {
 		wf_priority_raise();
-	wf_priority_wake_promptly();
+		wf_priority_wake_promptly();
+	}
 
 	ret = wf_site_fabric(&fabd->site, &fabric, err);
 	ret = ret ?: model_init(&fabd->model, fabric, err);

@@ -78,7 +78,8 @@ struct wf_wait {
 	uint64_t clock_ps;
 	uint64_t floor_ps; /* an event may set a look back this far */
 	uint32_t events_taken;
-	uint32_t kind;
+	uint16_t kind;
+	int16_t core; /* that it was on */
 };
 
 struct wf_berth {

@@ -44,6 +44,7 @@ static void release(struct virtual_state *v, struct rank *rank,
 {
 	run_from(v, rank, clock_ps);
 	v->waking[v->nr_waking++] = rank;
+	v->released_core = rank->wait.core;
 }
 
 void ranks_wake(struct virtual_state *v)

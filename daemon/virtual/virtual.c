@@ -11,6 +11,8 @@
 
 /* The longest that the control socket goes unserved. */
 #define TURN_NS 2000000ULL
+/* A rank on another core has usually answered by then. */
+#define HOLD_NS 8000ULL
 /* So few steps at a time that released ranks run while the model goes on. */
 #define STEPS 16
 
@@ -77,12 +79,25 @@ static bool has_news(void *v)
 	return ranks_have_news(v);
 }
 
+/* Yielding would only bring in ranks that wait, while the one that runs answers. */
+static bool hold_core(struct virtual_state *v)
+{
+	uint64_t end_ns = wf_now_ns() + HOLD_NS;
+
+	if (v->nr_running != 1 || v->released_core == sched_getcpu())
+		return false;
+	while (!has_news(v))
+		if (wf_now_ns() > end_ns)
+			return false;
+	return true;
+}
+
 /* Worth it only if the next rank to park would ring anyway. */
 static bool spin(struct virtual_state *v)
 {
-	return v->nr_running && v->nr_running <= v->nr_cores &&
-	       !v->nr_starting &&
-	       wf_spin(&v->spinner, TURN_NS / 2, has_news, v);
+	if (!v->nr_running || v->nr_running > v->nr_cores || v->nr_starting)
+		return false;
+	return hold_core(v) || wf_spin(&v->spinner, TURN_NS / 2, has_news, v);
 }
 
 static struct wake virtual_turn(struct fabd *fabd)

@@ -87,6 +87,7 @@ struct virtual_state {
 	/* Released, but not yet told. */
 	struct rank *waking[WF_MAX_BERTHS];
 	uint32_t nr_waking;
+	int released_core; /* of the last one */
 
 	struct stall stall;
 	bool has_crash; /* among the present berths */

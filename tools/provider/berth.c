@@ -162,6 +162,7 @@ void berth_park(struct wf_wait wait, uint32_t seen)
 	berth_unpark();
 	ours = ++parks;
 	wait.events_taken = events_taken + seen;
+	wait.core = sched_getcpu();
 	berth->wait = wait;
 	store_release(&berth->parks, ours);
 	tell();
