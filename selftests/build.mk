@@ -1,9 +1,14 @@
 # SPDX-License-Identifier: MIT
 
-SCRIPT_TESTS := $(wildcard selftests/fabctl/*.sh selftests/mpi/*.sh)
+# A guest each, so that they can run side by side.
+GUEST_TESTS = $(shell sed -n "s|^test_\(.*\)()|'selftests/fabctl/module.sh \1'|p" \
+		selftests/fabctl/module.sh)
+TIMED_TESTS := selftests/fabctl/standing.sh $(wildcard selftests/mpi/*.sh)
+OTHER_TESTS := $(filter-out $(TIMED_TESTS) %/module.sh,$(wildcard selftests/fabctl/*.sh))
 
 .PHONY: check
 check:
 	@scripts/packages build mpi guest check
 	@$(MAKE) -j$(JOBS) programs test-programs
-	@selftests/run $(LIB_TESTS) $(SCRIPT_TESTS) '$(MAKE) -s check-kmod'
+	@selftests/run $(GUEST_TESTS) $(LIB_TESTS) $(OTHER_TESTS) -- \
+		$(TIMED_TESTS) '$(MAKE) -s check-kmod'

@@ -13,7 +13,7 @@ guest()
 	# Another user cannot read this one's cache.
 	cp "$KTAP_HELPERS" ktap.sh
 	# shellcheck disable=SC2086
-	"$ROOT/selftests/vm/run" $1 -- "${AS_USER[@]}" env "VIA=$2" RUN_TIMEOUT_S=500 "KTAP_HELPERS=$PWD/ktap.sh" \
+	"$ROOT/selftests/vm/run" --cpus 1 $1 -- "${AS_USER[@]}" env "VIA=$2" RUN_TIMEOUT_S=500 "KTAP_HELPERS=$PWD/ktap.sh" \
 		"$ROOT/selftests/$3" "${@:4}" >log 2>&1 || status=$?
 	note "$(cat log)"
 	equal "$status" 0
@@ -29,14 +29,20 @@ test_standing_fabrics_on_6_12()
 		"$ROOT/selftests/fabctl/standing.sh" | grep -v all_pairs)
 }
 
-test_jobs_on_6_12()
+test_hpcc_on_6_12()
 {
-	guest "--kernel 6.12" module mpi/run.sh hpcc_on_4_ranks a_cable_is_cut_during_an_alltoall
+	guest "--kernel 6.12" module mpi/run.sh hpcc_on_4_ranks
 }
 
-test_jobs_on_6_1()
+test_hpcc_on_6_1()
 {
-	guest "--kernel 6.1" module mpi/run.sh hpcc_on_4_ranks sigkill_leaves_nothing
+	guest "--kernel 6.1" module mpi/run.sh hpcc_on_4_ranks
+}
+
+test_faults_on_6_1()
+{
+	guest "--kernel 6.1" module mpi/run.sh sigkill_leaves_nothing \
+		a_cable_is_cut_during_an_alltoall
 }
 
 test_timing_under_icount()
@@ -47,7 +53,7 @@ test_timing_under_icount()
 test_tap_as_an_ordinary_user()
 {
 	AS_USER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-	guest "--kernel 6.1" tap mpi/run.sh hpcc_on_4_ranks \
+	guest "--kernel 6.1" tap mpi/run.sh open_mpi_cannot_bypass_the_fabric \
 		a_job_on_a_standing_fabric_reports_its_own_traffic
 }
 
