@@ -68,7 +68,7 @@
 		break;
 
 /* The target need not be aligned. Returns false if @op is not defined. */
-#define DEFINE_APPLY(name, type, kind)                                    \
+#define DEFINE_APPLY(name, type, kind)                                     \
 	static bool name(enum fi_op op, void *target, const void *operand, \
 			 const void *compare)                              \
 	{                                                                  \
@@ -80,16 +80,16 @@
 		memcpy(&x, operand, sizeof(x));                            \
 		if (op >= FI_CSWAP)                                        \
 			memcpy(&c, compare, sizeof(c));                    \
-		switch (op) { \
-		default: \
-			return false; \
-			kind##_CASES \
-		} \
+		switch (op) {                                              \
+		default:                                                   \
+			return false;                                      \
+			kind##_CASES                                       \
+		}                                                          \
 		memcpy(target, &t, sizeof(t));                             \
 		return true;                                               \
 	}
 
-#define FOR_EACH_TYPE(X)                                 \
+#define FOR_EACH_TYPE(X)                           \
 	X(FI_INT8, int8_t, INTEGER)                \
 	X(FI_UINT8, uint8_t, INTEGER)              \
 	X(FI_INT16, int16_t, INTEGER)              \
