@@ -277,9 +277,9 @@ static int fit_fabric(struct wf_config *config,
 	if (free_rate && rate_bps(pingpong))
 		ret = set_rate(config, rate_bps(pingpong), err);
 	for (;; steps++) {
-		ret = ret					      ?:
-			      fit_latency(config, measurement, err)   ?:
-			      wf_config_resolve(config, &params, err) ?:
+		ret = ret ?: fit_latency(config, measurement, err);
+		ret = ret ?: wf_config_resolve(config, &params, err);
+		ret = ret   ?:
 			      wf_measurement_predict(config, measurement,
 						     model_ps, err);
 		slow = ret ? NULL : too_slow(pingpong, model_ps);
