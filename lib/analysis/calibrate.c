@@ -186,10 +186,10 @@ static int detour_gap_ps(struct wf_config *config,
 			 double *gap_ps, struct wf_error *err)
 {
 	double near_ps = 0, far_ps = 0;
-	int ret = set_time(config, "route-delay", route_ps, err)      ?:
-			  latency_gap_ps(config, near, &near_ps, err) ?:
-			  latency_gap_ps(config, far, &far_ps, err);
+	int ret = set_time(config, "route-delay", route_ps, err);
 
+	ret = ret ?: latency_gap_ps(config, near, &near_ps, err);
+	ret = ret ?: latency_gap_ps(config, far, &far_ps, err);
 	*gap_ps = far_ps - near_ps;
 	return ret;
 }
@@ -220,10 +220,10 @@ static int fit_latency(struct wf_config *config,
 		       struct wf_error *err)
 {
 	double gap_ps;
-	int ret = set_time(config, "send-cost", 0, err)		   ?:
-			  set_time(config, "receive-cost", 0, err) ?:
-			  latency_gap_ps(config, measurement, &gap_ps, err);
+	int ret = set_time(config, "send-cost", 0, err);
 
+	ret = ret ?: set_time(config, "receive-cost", 0, err);
+	ret = ret ?: latency_gap_ps(config, measurement, &gap_ps, err);
 	if (ret)
 		return ret;
 	if (gap_ps < 0)
