@@ -27,6 +27,8 @@ struct wf_timekeeper {
 	void (*leave)(void);
 	/* Returns the model time since start(). */
 	uint64_t (*read)(uint64_t compute_ps);
+	/* The time that the calling thread computes from, to get or to set. */
+	uint64_t *(*thread_since_ps)(void);
 };
 
 #define WF_PRELOAD_SYMBOL "wormfab_preload"
@@ -46,8 +48,8 @@ struct wf_preload {
 	uint64_t (*unbilled_ps)(void);
 	/* Another thread exists that may call MPI while this one is in it. */
 	bool (*has_rivals)(void);
-	/* One is computing; adds the charge for that since the last asking. */
-	bool (*rival_runs)(uint64_t *compute_ps);
+	/* One is computing; gives the time that the furthest has come to. */
+	bool (*rival_runs)(uint64_t *reached_ps);
 };
 
 #endif

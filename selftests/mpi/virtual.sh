@@ -109,7 +109,10 @@ test_threads_are_charged_side_by_side()
 
 test_a_waiting_thread_does_not_lose_anothers_time()
 {
-	run -t torus:2 -- clockwork multiple | all_near 11e6 15
+	# Whether threads take turns on a core differs from run to run.
+	for _ in {1..8}; do
+		run -t torus:2 -- clockwork multiple | all_near 10e6 10
+	done
 }
 
 test_a_loop_of_polls_ends_when_a_wait_would()

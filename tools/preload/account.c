@@ -71,7 +71,6 @@ enum mpi_call account_enter(const struct wf_call *call, enum mpi_call kind)
 		return outer;
 	this_thread.call = kind;
 	this_thread.calls_mpi = true;
-	this_thread.watches_others = false;
 	charge_ps = charge();
 	cycles_trap(false);
 	if (account_is_virtual())
@@ -112,6 +111,22 @@ uint64_t account_read_ps(uint64_t slept_ps)
 	return now_ps;
 }
 
+uint64_t account_thread_origin_ps(void)
+{
+	return account_is_virtual() ? *keeper->thread_since_ps() : 0;
+}
+
+/* By the time that a thread first gets a core, others may have moved the clock. */
+void account_begin_thread(uint64_t origin_ps)
+{
+	account_read_ps(0);
+	if (!account_is_virtual())
+		return;
+	if (origin_ps)
+		*keeper->thread_since_ps() = origin_ps;
+	this_thread.since_ps = keeper->thread_since_ps();
+}
+
 /* A child has no berth of its own, and its clocks go on in wall time. */
 static void stop_in_child(void)
 {
@@ -130,6 +145,7 @@ void account_start(bool thread_multiple)
 	factor = job->compute_factor;
 	multiple = thread_multiple;
 	leader = &this_thread;
+	leader->since_ps = keeper ? keeper->thread_since_ps() : NULL;
 	if (keeper)
 		clocks_go_virtual(keeper->start(wall_ns(CLOCK_MONOTONIC),
 						&job->progress_ps));
@@ -177,13 +193,9 @@ static bool has_rivals(void)
 	return multiple && meter_has_threads();
 }
 
-static bool rival_runs(uint64_t *charge_ps)
+static bool rival_runs(uint64_t *reached_ps)
 {
-	uint64_t busiest_ns;
-	bool any = meter_others_run(&busiest_ns);
-
-	*charge_ps = in_model_ps(busiest_ns);
-	return any;
+	return meter_others_run(factor * WF_PS_PER_NS, reached_ps);
 }
 
 EXPORT struct wf_preload wormfab_preload = {

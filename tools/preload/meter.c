@@ -82,8 +82,7 @@ static uint64_t busiest_helper_ns(void)
 	pthread_mutex_lock(&lock);
 	busiest_ns = ended_ns;
 	ended_ns = 0;
-	LIST_FOREACH(thread, &threads, link)
-	{
+	LIST_FOREACH(thread, &threads, link) {
 		uint64_t before_ns = thread->led_cpu_ns;
 
 		if (thread->calls_mpi)
@@ -147,16 +146,22 @@ uint64_t meter_end_lap(void)
 	return max(length_ns - (int64_t)lap->allowance_ns, (int64_t)0);
 }
 
-uint64_t meter_leader_lap_ns(void)
+/* What a thread is sure to be charged for the lap that it is in. */
+static uint64_t open_lap_ns(const struct thread_state *thread)
 {
-	uint64_t now_cpu_ns = cpu_ns(leader);
-	const struct lap *lap = &leader->lap;
+	uint64_t now_cpu_ns = cpu_ns(thread);
+	const struct lap *lap = &thread->lap;
 	int64_t sure_ns;
 
 	if (!lap->open)
 		return 0;
 	sure_ns = least_ns(lap, now_cpu_ns) - lap->allowance_ns - SWITCH_NS;
 	return lap->open ? max(sure_ns, (int64_t)0) : 0;
+}
+
+uint64_t meter_leader_lap_ns(void)
+{
+	return open_lap_ns(leader);
 }
 
 void meter_start(void)
@@ -196,27 +201,25 @@ static bool is_runnable(const struct thread_state *thread)
 	return name_end && name_end[2] == 'R';
 }
 
-bool meter_others_run(uint64_t *busiest_ns)
+/* By position, not by progress: threads that share a core take turns. */
+bool meter_others_run(double ps_per_ns, uint64_t *furthest_ps)
 {
-	bool first = !this_thread.watches_others, any = false;
 	struct thread_state *thread;
+	bool any = false;
 
-	*busiest_ns = 0;
-	this_thread.watches_others = true;
+	*furthest_ps = 0;
 	pthread_mutex_lock(&lock);
-	LIST_FOREACH(thread, &threads, link)
-	{
-		uint64_t before_ns = thread->watched_cpu_ns;
+	LIST_FOREACH(thread, &threads, link) {
+		uint64_t lap_ps;
 
-		if (thread == &this_thread)
-			continue;
-		thread->watched_cpu_ns = cpu_ns(thread);
-		if (thread->call != OUTSIDE_MPI || !is_runnable(thread))
+		if (thread == &this_thread || thread->call != OUTSIDE_MPI ||
+		    !is_runnable(thread))
 			continue;
 		any = true;
-		if (!first)
-			*busiest_ns = max(*busiest_ns,
-					  thread->watched_cpu_ns - before_ns);
+		lap_ps = open_lap_ns(thread) * ps_per_ns;
+		if (thread->since_ps)
+			*furthest_ps =
+				max(*furthest_ps, *thread->since_ps + lap_ps);
 	}
 	pthread_mutex_unlock(&lock);
 	return any;

@@ -50,7 +50,6 @@ struct thread_state {
 	enum mpi_call call; /* the outermost one */
 	unsigned int empty_polls; /* in a row */
 	bool calls_mpi;
-	bool watches_others; /* in this call */
 	struct lap lap;
 
 	/* For other threads to read its CPU clock, and what they last read. */
@@ -58,7 +57,8 @@ struct thread_state {
 	pid_t id;
 	clockid_t cpu_clock;
 	uint64_t led_cpu_ns;
-	uint64_t watched_cpu_ns;
+	const uint64_t
+		*since_ps; /* the start of its lap in virtual time, or NULL */
 };
 
 extern __thread struct thread_state this_thread
@@ -83,6 +83,9 @@ void account_leave(enum mpi_call outer);
 bool account_is_virtual(void);
 /* Charges the thread for its lap, and returns the virtual clock if any. */
 uint64_t account_read_ps(uint64_t slept_ps);
+/* A new thread computes from where the thread that created it stood. */
+uint64_t account_thread_origin_ps(void);
+void account_begin_thread(uint64_t origin_ps);
 
 /* clocks.c */
 uint64_t wall_ns(clockid_t clock);
@@ -110,8 +113,8 @@ void meter_begin_lap(void);
 uint64_t meter_end_lap(void);
 /* For another thread: the leader's lap will come to at least this. */
 uint64_t meter_leader_lap_ns(void);
-/* Whether another thread computes, and the most that one has since last asked. */
-bool meter_others_run(uint64_t *busiest_ns);
+/* Whether another thread computes, and the virtual time of the furthest. */
+bool meter_others_run(double ps_per_ns, uint64_t *furthest_ps);
 
 /* mpi.c; a function of a library that the program has loaded. */
 void *find_real(const char *name);

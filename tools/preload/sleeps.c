@@ -55,12 +55,12 @@ static struct timespec wall_deadline(clockid_t clock,
 static int sleep_virtually(uint64_t span_ns)
 {
 	struct timespec wall = wf_ns_timespec(span_ns);
-	uint64_t busiest_ns;
+	uint64_t ignored_ps;
 
 	account_read_ps(span_ns * WF_PS_PER_NS);
 	this_thread.call = MPI_RETURNS;
 	meter_end_lap();
-	if (!meter_others_run(&busiest_ns))
+	if (!meter_others_run(0, &ignored_ps))
 		wall = wf_ns_timespec(min(span_ns, TOKEN_SLEEP_NS));
 	REAL(clock_nanosleep)(CLOCK_MONOTONIC, 0, &wall, NULL);
 	meter_begin_lap();

@@ -9,6 +9,7 @@
 struct thread_start {
 	void *(*function)(void *argument);
 	void *argument;
+	uint64_t origin_ps;
 	bool is_mpis;
 };
 
@@ -33,7 +34,7 @@ static void *start_thread(void *data)
 		return start.function(start.argument);
 	}
 	meter_add_thread();
-	account_read_ps(0);
+	account_begin_thread(start.origin_ps);
 	pthread_cleanup_push(end_thread, NULL);
 	result = start.function(start.argument);
 	pthread_cleanup_pop(true);
@@ -56,6 +57,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
 	if (this_thread.call == OUTSIDE_MPI && !nr_started++)
 		account_read_ps(0);
 	*start = (struct thread_start){ function, argument,
+					account_thread_origin_ps(),
 					this_thread.call != OUTSIDE_MPI };
 	ret = REAL(pthread_create)(thread, attributes, start_thread, start);
 	if (ret) {

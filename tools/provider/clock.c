@@ -159,12 +159,12 @@ static void poll_once(void)
 /* One clock serves all threads, so it may not jump while another computes. */
 static bool wait_beside_rivals(void)
 {
-	uint64_t compute_ps = 0;
+	uint64_t reached_ps;
 
 	self.berth->has_threads = true;
-	if (!self.preload->rival_runs(&compute_ps))
+	if (!self.preload->rival_runs(&reached_ps))
 		return false;
-	clk.now_ps += max(compute_ps, self.harbour->params.poll_ps);
+	clk.now_ps = max(reached_ps, clk.now_ps + self.harbour->params.poll_ps);
 	clk.floor_ps = clk.now_ps;
 	if (!look())
 		berth_idle(100);
@@ -353,6 +353,11 @@ static uint64_t on_read(uint64_t compute_ps)
 	return now_ps - self.start_ps;
 }
 
+static uint64_t *thread_since_ps(void)
+{
+	return &thread.since_ps;
+}
+
 /* Tells fabd, on request, how far the computing main thread has come. */
 static void *watch(void *unused)
 {
@@ -414,6 +419,7 @@ void clock_init(void)
 		.enter = on_enter,
 		.leave = on_leave,
 		.read = on_read,
+		.thread_since_ps = thread_since_ps,
 	};
 	pthread_attr_t attr;
 	pthread_t watcher;

@@ -96,8 +96,8 @@ static struct region *region_with_key(const struct domain *domain, uint64_t key)
 	struct region *region;
 
 	LIST_FOREACH(region, &domain->regions, link)
-	if (region->fid.key == key)
-		break;
+		if (region->fid.key == key)
+			break;
 	return region;
 }
 

@@ -399,8 +399,7 @@ void messages_describe(const struct endpoint *ep, FILE *out)
 	const struct receive *receive;
 	const struct send *send;
 
-	LIST_FOREACH(send, &unfetched, link)
-	{
+	LIST_FOREACH(send, &unfetched, link) {
 		if (send->op.ep != ep)
 			continue;
 		fprintf(out, "%s rank %u to receive a message", joint,
