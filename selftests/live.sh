@@ -87,3 +87,17 @@ is_gone()
 {
 	! grep -qs '^State:.[^Z]' "/proc/$1/status"
 }
+
+kill_daemon()
+{
+	local daemon
+
+	daemon=$(json .daemon_pid show "$FABRIC")
+	kill -9 "$daemon"
+	eventually is_gone "$daemon"
+}
+
+state_is()
+{
+	[[ $(json .state show "$FABRIC") == "$1" ]]
+}

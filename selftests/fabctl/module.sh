@@ -22,6 +22,13 @@ guest()
 
 AS_USER=()
 
+test_tap_as_an_ordinary_user()
+{
+	AS_USER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	guest "--kernel 6.1" tap mpi/run.sh hpcc_on_4_ranks \
+		a_job_on_a_standing_fabric_reports_its_own_traffic
+}
+
 test_standing_fabrics_on_6_12()
 {
 	# shellcheck disable=SC2046
@@ -45,16 +52,14 @@ test_faults_on_6_1()
 		a_cable_is_cut_during_an_alltoall
 }
 
+test_a_killed_daemon_on_6_12()
+{
+	guest "--kernel 6.12" module fabctl/unmodelled
+}
+
 test_timing_under_icount()
 {
 	guest --icount module mpi/timing.sh netpipe_8B netpipe_64KiB netpipe_1MiB
-}
-
-test_tap_as_an_ordinary_user()
-{
-	AS_USER=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-	guest "--kernel 6.1" tap mpi/run.sh open_mpi_cannot_bypass_the_fabric \
-		a_job_on_a_standing_fabric_reports_its_own_traffic
 }
 
 run_tests "$@"

@@ -287,20 +287,6 @@ test_a_switch_fails_and_a_partition_is_refused()
 	equal "$(fabctl route show --fabric "$FABRIC")" "$(fabctl route show -t torus:4)"
 }
 
-kill_daemon()
-{
-	local daemon
-
-	daemon=$(json .daemon_pid show "$FABRIC")
-	kill -9 "$daemon"
-	eventually is_gone "$daemon"
-}
-
-state_is()
-{
-	[[ $(json .state show "$FABRIC") == "$1" ]]
-}
-
 test_a_new_daemon_takes_over()
 {
 	up -t torus:4
@@ -311,25 +297,6 @@ test_a_new_daemon_takes_over()
 	state_is modelled
 	on h0 ping -c 1 -W 5 h3
 	exits 1 on h0 ping -c 1 -W 0.3 h1
-}
-
-test_module_loses_nothing_without_its_daemon()
-{
-	[[ $VIA == module ]] || skip "only the module forwards by itself"
-	up -t torus:4 --slowdown 10000
-	listen h2 count 3000
-	on h0 sockets burst 10.200.0.3 3000 100 1000 &
-	sleep 0.5
-	kill_daemon
-	eventually state_is unmodelled
-	contains "$(fabctl show "$FABRIC")" unmodelled
-	equal "$(fabctl route show --fabric "$FABRIC")" "$(fabctl route show -t torus:4)"
-	on h1 ping -c 1 -W 5 h3
-	fabctl up "$FABRIC"
-	state_is modelled
-	wait
-	equal "$(cat heard.h2)" 3000
-	equal "$(json '[.dropped, .unmodelled > 0, .trusted]' stats "$FABRIC")" "[0,true,false]"
 }
 
 test_leftovers_do_not_block_and_strangers_stay()

@@ -126,9 +126,9 @@ test_sleeps_and_clocks_are_slowed_alike()
 # The cable is made so slow that packets are sure to be on it when it is cut.
 test_a_cable_is_cut_during_an_alltoall()
 {
-	run -t torus:4x4 --slowdown 20 --compute none --event '0 link s0 s1 rate 1Mbit' \
+	run -t torus:4x4 --slowdown 20 --compute none -s 'cables=s0:0 rate=1Mbit' \
 		--event '200ms link down s0 s1' -- patterns alltoall 65536 3
-	equal "$(report '[.dropped, .retransmits, .changes]')" "[0,0,2]"
+	equal "$(report '[.dropped, .retransmits, .changes]')" "[0,0,1]"
 	holds "$(report .resent_packets) > 0"
 	holds "$(report .bytes) >= 16 * 15 * 3 * 65536"
 }
