@@ -20,6 +20,8 @@
 
 #define WINDOW_SEGMENTS 4000
 #define RTO_MIN_MS 30000
+#define LINGER_STEP_MS 5
+#define MAX_LINGER_MS 10000
 #define GATEWAY_HOST 0xfffe
 #define MULTICAST_PREFIX_LEN 4
 
@@ -34,6 +36,17 @@ static const char *const sysctls[][2] = {
 	{ "tcp_wmem", "4096 16777216 16777216" },
 	{ "icmp_echo_ignore_broadcasts", "0" },
 };
+
+bool predecessor_lingers(int ret)
+{
+	static unsigned int waited_ms;
+
+	if (ret != -EBUSY || waited_ms >= MAX_LINGER_MS)
+		return false;
+	usleep(LINGER_STEP_MS * 1000);
+	waited_ms += LINGER_STEP_MS;
+	return true;
+}
 
 struct ether_addr host_mac(uint32_t host)
 {

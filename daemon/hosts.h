@@ -22,6 +22,13 @@ int hosts_create(struct fabd *fabd,
 				 struct wf_error *err),
 		 struct wf_error *err);
 
+/*
+ * A daemon that has died keeps its devices until the kernel has torn down its
+ * io_uring, some time later. For a call that gave @ret: waits a little, and
+ * says whether to try again.
+ */
+bool predecessor_lingers(int ret);
+
 struct ether_addr host_mac(uint32_t host);
 /* Of all its cables together. */
 uint64_t host_rate_bps(const struct wf_topo *topo, uint32_t host);

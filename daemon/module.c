@@ -224,9 +224,13 @@ static int module_start(struct fabd *fabd, struct wf_error *err)
 	ret = ret ?: create_fabric(fabd, err);
 	ret = ret ?: module_update(fabd, err);
 	ret = ret ?: hosts_create(fabd, module_add_link, err);
-	return ret   ?:
-		       wf_ring_attach(&way->ring, fabd->site.name, RING_ENTRIES,
-				      DEADLINE_MS, err);
+	if (ret)
+		return ret;
+	do
+		ret = wf_ring_attach(&way->ring, fabd->site.name, RING_ENTRIES,
+				     DEADLINE_MS, err);
+	while (predecessor_lingers(ret));
+	return ret;
 }
 
 static void module_add_stats(struct fabd *fabd, json_t *stats)

@@ -46,6 +46,7 @@ int tap_device_open(struct host_link *link, uint64_t rate_bps,
 	int fd = open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC);
 	struct ifreq request = { .ifr_name = WF_INTERFACE };
 	unsigned int features = 0;
+	int ret;
 
 	if (fd < 0)
 		return wf_fail(err, EPERM, "cannot open /dev/net/tun: %m");
@@ -58,8 +59,9 @@ int tap_device_open(struct host_link *link, uint64_t rate_bps,
 	    set_speed(rate_bps)) {
 		wf_error_set(err, "cannot make the TAP device of host %u: %m",
 			     link->host);
+		ret = errno == EBUSY ? -EBUSY : -EIO;
 		close(fd);
-		return -EIO;
+		return ret;
 	}
 	return fd;
 }

@@ -229,10 +229,12 @@ static int tap_add_link(struct fabd *fabd, struct host_link *link,
 {
 	struct tap *tap = fabd->way_data;
 	struct tap_host *host = &tap->hosts[link->host];
+	uint64_t rate_bps = host_rate_bps(fabd->model.fabric->topo, link->host);
 
 	host->tap = tap;
-	host->fd = tap_device_open(
-		link, host_rate_bps(fabd->model.fabric->topo, link->host), err);
+	do
+		host->fd = tap_device_open(link, rate_bps, err);
+	while (predecessor_lingers(host->fd));
 	if (host->fd < 0)
 		return host->fd;
 	read_next(host);

@@ -299,6 +299,16 @@ test_a_new_daemon_takes_over()
 	exits 1 on h0 ping -c 1 -W 0.3 h1
 }
 
+test_a_daemon_can_follow_at_once()
+{
+	up -t mesh:2
+	for _ in {1..10}; do
+		kill_daemon
+		fabctl up "$FABRIC"
+	done
+	on h0 ping -c 1 -W 5 h1
+}
+
 test_leftovers_do_not_block_and_strangers_stay()
 {
 	need_root

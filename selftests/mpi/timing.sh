@@ -36,7 +36,7 @@ test_netpipe_64KiB()
 
 test_netpipe_1MiB()
 {
-	netpipe_agrees $MIB 2 10
+	netpipe_agrees $MIB 10 10
 }
 
 test_allreduce_at_slowdown_100_is_not_trusted()
