@@ -4,6 +4,7 @@
 #include "tools/fabctl/bcast.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/output.h"
+#include "tools/fabctl/save.h"
 
 struct report {
 	struct wf_fabric *fabric;
@@ -70,12 +71,10 @@ static void time_schedules(struct report *r)
 
 static void draw(const struct report *r, const char *path)
 {
-	FILE *out = fopen(path, "we");
+	struct draft draft;
 
-	if (out)
-		bcast_draw(r->bcast, r->fabric, out);
-	if (!out || ferror(out) || fclose(out))
-		die(EXIT_FAILURE, "cannot write %s: %m", path);
+	bcast_draw(r->bcast, r->fabric, draft_open(&draft));
+	draft_save(&draft, path);
 }
 
 static json_t *schedule_json(const struct wf_bcast *bcast)

@@ -8,6 +8,7 @@
 #include "base/util.h"
 #include "tools/fabctl/bcast.h"
 #include "tools/fabctl/command.h"
+#include "tools/fabctl/draw/svg.h"
 #include "topo/grid.h"
 
 #define PAGE_WIDTH 1500
@@ -18,11 +19,6 @@
 #define RADIUS 5
 /* The two directions of a cable are drawn this far to either side of it. */
 #define LANE 2.5
-
-struct point {
-	double x;
-	double y;
-};
 
 struct drawing {
 	FILE *out;
@@ -59,13 +55,13 @@ static void draw_cable(const struct drawing *d, uint32_t from, uint32_t to,
 	       dy = sign * (b.y - a.y) / length;
 	double short_by = last ? RADIUS + 1 : 0, stub = PITCH * 0.55;
 
-	fprintf(d->out, " L%g %g", a.x - dy * LANE, a.y + dx * LANE);
+	markup(d->out, " L%g %g", a.x - dy * LANE, a.y + dx * LANE);
 	if (length > PITCH)
-		fprintf(d->out, " l%g %g M%g %g", dx * stub, dy * stub,
-			b.x - dy * LANE - dx * stub,
-			b.y + dx * LANE - dy * stub);
-	fprintf(d->out, " L%g %g", b.x - dy * LANE - dx * short_by,
-		b.y + dx * LANE - dy * short_by);
+		markup(d->out, " l%g %g M%g %g", dx * stub, dy * stub,
+		       b.x - dy * LANE - dx * stub,
+		       b.y + dx * LANE - dy * stub);
+	markup(d->out, " L%g %g", b.x - dy * LANE - dx * short_by,
+	       b.y + dx * LANE - dy * short_by);
 }
 
 static void draw_leap(const struct drawing *d, uint32_t from, uint32_t to)
@@ -75,10 +71,9 @@ static void draw_leap(const struct drawing *d, uint32_t from, uint32_t to)
 			      (a.y + b.y) / 2 - (b.x - a.x) / 6 };
 	double back = (RADIUS + 1) / hypot(b.x - bend.x, b.y - bend.y);
 
-	fprintf(d->out,
-		"<path class='leap' d='M%g %g Q%.1f %.1f %.1f %.1f'/>\n", a.x,
-		a.y, bend.x, bend.y, b.x + (bend.x - b.x) * back,
-		b.y + (bend.y - b.y) * back);
+	markup(d->out, "<path class='leap' d='M%g %g Q%.1f %.1f %.1f %.1f'/>\n",
+	       a.x, a.y, bend.x, bend.y, b.x + (bend.x - b.x) * back,
+	       b.y + (bend.y - b.y) * back);
 }
 
 /* Cable by cable within the sender's plane, and then in one leap. */
@@ -89,10 +84,10 @@ static void draw_send(const struct drawing *d, const struct wf_bcast_send *send)
 		 plane = d->columns * d->rows, at = send->src;
 	struct point start = locate(d, at);
 
-	fprintf(d->out, "<g><title>h%u to h%u</title><path%s d='M%g %g",
-		send->src, send->dst,
-		send->src / plane == send->dst / plane ? " class='end'" : "",
-		start.x, start.y);
+	markup(d->out, "<g><title>h%u to h%u</title><path class='%s' d='M%g %g",
+	       send->src, send->dst,
+	       send->src / plane == send->dst / plane ? "end" : "", start.x,
+	       start.y);
 	wf_walk_step(&walk);
 	while (wf_walk_step(&walk) > 0 && walk.node >= nr_hosts &&
 	       (walk.node - nr_hosts) / plane == at / plane) {
@@ -114,10 +109,10 @@ static void draw_planes(const struct drawing *d)
 	     host += d->columns * d->rows) {
 		struct point corner = locate(d, host);
 
-		fprintf(d->out,
-			"<rect x='%g' y='%g' width='%u' height='%u' rx='6' fill='#f3f3f3'/>\n",
-			corner.x - PITCH / 2.0, corner.y - PITCH / 2.0,
-			d->columns * PITCH, d->rows * PITCH);
+		markup(d->out,
+		       "<rect x='%g' y='%g' width='%u' height='%u' rx='6' fill='#f3f3f3'/>\n",
+		       corner.x - PITCH / 2.0, corner.y - PITCH / 2.0,
+		       d->columns * PITCH, d->rows * PITCH);
 	}
 }
 
@@ -131,12 +126,12 @@ static void draw_hosts(const struct drawing *d, uint32_t step)
 
 		if (when == WF_NONE)
 			continue;
-		fprintf(d->out,
-			"<circle class='%s' cx='%g' cy='%g' r='%d'><title>h%u</title></circle>\n",
-			when < step  ? "old" :
-			when == step ? "new" :
-				       "idle",
-			at.x, at.y, when > step ? 2 : RADIUS, host);
+		markup(d->out,
+		       "<circle class='%s' cx='%g' cy='%g' r='%d'><title>h%u</title></circle>\n",
+		       when < step  ? "old" :
+		       when == step ? "new" :
+				      "idle",
+		       at.x, at.y, when > step ? 2 : RADIUS, host);
 	}
 }
 
@@ -145,25 +140,24 @@ static void draw_header(const struct drawing *d, const struct wf_bcast *bcast,
 {
 	unsigned int i;
 
-	fprintf(d->out,
-		"<svg xmlns='http://www.w3.org/2000/svg' width='%.0f' height='%.0f' font-family='sans-serif' font-size='14'>\n"
-		"<style>path{fill:none;stroke:#0072b2;stroke-width:1.3}.end,.leap{marker-end:url(#tip)}"
-		".leap{stroke-width:0.8;stroke-opacity:0.6;stroke-dasharray:4 2}"
-		".old{fill:#222}.new{fill:#e69f00}.idle{fill:#bbb}</style>\n"
-		"<marker id='tip' markerUnits='userSpaceOnUse' markerWidth='7' markerHeight='7' refX='6' refY='3.5' orient='auto'>"
-		"<polygon points='0,0 7,3.5 0,7' fill='#0072b2'/></marker>\n"
-		"<rect width='100%%' height='100%%' fill='white'/>\n"
-		"<text x='%d' y='30' font-size='18'>%s:",
-		size.x, size.y, MARGIN, d->routing->topo->kind->name);
+	svg_begin(d->out, size.x, size.y, "The steps of a broadcast");
+	markup(d->out,
+	       "<style>path{fill:none;stroke:#0072b2;stroke-width:1.3}.end,.leap{marker-end:url(#tip)}"
+	       ".leap{stroke-width:0.8;stroke-opacity:0.6;stroke-dasharray:4 2}"
+	       ".old{fill:#222}.new{fill:#e69f00}.idle{fill:#bbb}</style>\n"
+	       "<marker id='tip' markerUnits='userSpaceOnUse' markerWidth='7' markerHeight='7' refX='6' refY='3.5' orient='auto'>"
+	       "<polygon points='0,0 7,3.5 0,7' fill='#0072b2'/></marker>\n"
+	       "<text x='%d' y='30' font-size='18'>%s:",
+	       MARGIN, d->routing->topo->kind->name);
 	for (i = 0; i < d->routing->topo->shape.count; i++)
-		fprintf(d->out, "%s%u", i ? "x" : "",
-			d->routing->topo->shape.n[i]);
-	fprintf(d->out,
-		" from h%u by %s: %u steps, lower bound %u</text>\n"
-		"<g transform='translate(%d 56)'><circle class='old' cx='5' cy='-5' r='5'/><text x='16'>informed before</text>"
-		"<circle class='new' cx='155' cy='-5' r='5'/><text x='166'>informed in this step</text>",
-		bcast->root, wf_bcast_methods[bcast->method], bcast->nr_steps,
-		bcast->lower_bound, MARGIN);
+		markup(d->out, "%s%u", i ? "x" : "",
+		       d->routing->topo->shape.n[i]);
+	markup(d->out,
+	       " from h%u by %s: %u steps, lower bound %u</text>\n"
+	       "<g transform='translate(%d 56)'><circle class='old' cx='5' cy='-5' r='5'/><text x='16'>informed before</text>"
+	       "<circle class='new' cx='155' cy='-5' r='5'/><text x='166'>informed in this step</text>",
+	       bcast->root, wf_bcast_methods[bcast->method], bcast->nr_steps,
+	       bcast->lower_bound, MARGIN);
 	if (d->columns * d->rows < d->routing->topo->nr_hosts)
 		fputs("<path class='leap' d='M340 -5 h36'/><text x='384'>to another plane</text>",
 		      d->out);
@@ -211,16 +205,16 @@ void bcast_draw(const struct wf_bcast *bcast, const struct wf_fabric *fabric,
 		uint32_t step = bcast->sends[first].step, row = step / across;
 
 		end = wf_bcast_step_end(bcast, first);
-		fprintf(out,
-			"<g transform='translate(%.0f %.0f)'><text y='18' font-weight='bold'>Step %u: %u sent</text>\n",
-			MARGIN + step % across * d.panel.x,
-			HEADER + row * d.panel.y, step + 1, end - first);
+		markup(out,
+		       "<g transform='translate(%.0f %.0f)'><text y='18' font-weight='bold'>Step %u: %u sent</text>\n",
+		       MARGIN + step % across * d.panel.x,
+		       HEADER + row * d.panel.y, step + 1, end - first);
 		draw_planes(&d);
 		for (i = first; i < end; i++)
 			draw_send(&d, &bcast->sends[i]);
 		draw_hosts(&d, step + 1);
 		fputs("</g>\n", out);
 	}
-	fputs("</svg>\n", out);
+	svg_end(out);
 	free(d.informed_in);
 }

@@ -4,6 +4,7 @@
 #include "base/util.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/output.h"
+#include "tools/fabctl/save.h"
 #include "topo/export/export.h"
 
 static const struct format {
@@ -48,15 +49,6 @@ static void report_what_is_down(const struct wf_topo *topo)
 		       nr_cables, nr_nodes);
 }
 
-static void save(const char *path, const char *text)
-{
-	FILE *file = fopen(path, "we");
-
-	if (!file || fputs(text, file) == EOF || fclose(file))
-		die(EXIT_FAILURE, "%s: %m", path);
-}
-
-/* The text is made first, so that a refusal leaves an existing file as it is. */
 static int run_topo_export(const struct args *args)
 {
 	const char *path = arg_text(args, "output") ?: "-";
@@ -64,24 +56,23 @@ static int run_topo_export(const struct args *args)
 	struct wf_fabric *fabric = fabric_from_args(args);
 	bool to_file = strcmp(path, "-") != 0;
 	struct wf_error err;
+	struct draft draft;
 	char *text;
-	size_t len;
 	struct wf_export export = {
 		.topo = fabric->topo,
 		.params = &fabric->params,
 		.wiring_only = arg_text(args, "wiring-only"),
-		.out = must_have(open_memstream(&text, &len)),
+		.out = draft_open(&draft),
 	};
 
 	must(format->write(&export, &err), &err);
-	if (fclose(export.out))
-		die(EXIT_FAILURE, "out of memory");
+	text = draft_close(&draft);
 	report_what_is_down(fabric->topo);
 	if (export.options.text[0])
 		notice("to get the same fabric, read this file with%s",
 		       export.options.text);
-	if (to_file)
-		save(path, text);
+	if (to_file && !save_text(path, text))
+		die(EXIT_FAILURE, "cannot write %s: %m", path);
 	if (args->json)
 		print_json(json_pack("{ss ss}", "format", format->name, "text",
 				     text),

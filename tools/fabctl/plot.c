@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "tools/fabctl/draw/svg.h"
 #include "tools/fabctl/sweep.h"
 
 #define WIDTH 960
@@ -15,98 +16,10 @@
 /* Latency is shown up to this many times that of the slowest idle fabric. */
 #define LATENCY_RANGE 4
 
-/* Okabe and Ito's, which colour-blind readers can tell apart. */
-static const char *const colours[] = { "#0072b2", "#d55e00", "#009e73",
-				       "#cc79a7", "#e69f00", "#56b4e9",
-				       "#000000" };
-static const char *const dashes[] = { "none", "8 4", "2 3" };
-
-struct axis {
-	double step;
-	double end;
-};
-
 struct panel {
-	int left;
-	struct axis x, y;
-	const char *title;
-	const char *y_label;
-	double y_unit;
+	struct chart chart;
 	bool latency;
 };
-
-static void print_text(const char *text, size_t len, FILE *out)
-{
-	for (; len && *text; len--, text++) {
-		if (strchr("<>&", *text))
-			fprintf(out, "&#%d;", *text);
-		else
-			fputc((unsigned char)*text < ' ' ? ' ' : *text, out);
-	}
-}
-
-/* From 0 to a round number no less than @most, in about five steps. */
-static struct axis make_axis(double most)
-{
-	double step;
-
-	most = most > 0 ? most : 1;
-	step = pow(10, floor(log10(most / 5)));
-	step *= most > 35 * step ? 10 :
-		most > 14 * step ? 5 :
-		most > 7 * step	 ? 2 :
-				   1;
-	return (struct axis){ step, step * ceil(most / step - 1e-9) };
-}
-
-static double x_of(const struct panel *panel, double load)
-{
-	return panel->left + PANEL_WIDTH * load / panel->x.end;
-}
-
-static double y_of(const struct panel *panel, double value)
-{
-	return PANEL_TOP + PANEL_HEIGHT * (1 - value / panel->y.end);
-}
-
-static void draw_axes(const struct panel *p, FILE *out)
-{
-	int bottom = PANEL_TOP + PANEL_HEIGHT,
-	    middle = p->left + PANEL_WIDTH / 2;
-	long i;
-
-	for (i = 0; i <= lround(p->x.end / p->x.step); i++) {
-		double load = (double)i * p->x.step, x = x_of(p, load);
-
-		fprintf(out,
-			"<path d='M%.1f %dV%d' stroke='#e4e4e4'/><text x='%.1f' y='%d' text-anchor='middle'>%g</text>\n",
-			x, PANEL_TOP, bottom, x, bottom + 18, load);
-	}
-	for (i = 0; i <= lround(p->y.end / p->y.step); i++) {
-		double value = (double)i * p->y.step, y = y_of(p, value);
-
-		fprintf(out,
-			"<path d='M%d %.1fh%d' stroke='#e4e4e4'/><text x='%d' y='%.1f' text-anchor='end'>%g</text>\n",
-			p->left, y, PANEL_WIDTH, p->left - 8, y + 4,
-			value / p->y_unit);
-	}
-	fprintf(out,
-		"<path d='M%d %dV%dh%d' fill='none' stroke='#444'/>\n"
-		"<text x='%d' y='%d' text-anchor='middle' font-size='15' font-weight='bold'>%s</text>\n"
-		"<text x='%d' y='%d' text-anchor='middle'>offered load (fraction of a host's link rate)</text>\n"
-		"<text transform='translate(%d %d) rotate(-90)' text-anchor='middle'>%s</text>\n",
-		p->left, PANEL_TOP, bottom, PANEL_WIDTH, middle, PANEL_TOP - 16,
-		p->title, middle, bottom + 40, p->left - 52,
-		PANEL_TOP + PANEL_HEIGHT / 2, p->y_label);
-}
-
-static void print_stroke(size_t index, FILE *out)
-{
-	fprintf(out,
-		"fill='none' stroke='%s' stroke-width='2' stroke-dasharray='%s'",
-		colours[index % ARRAY_SIZE(colours)],
-		dashes[index / ARRAY_SIZE(colours) % ARRAY_SIZE(dashes)]);
-}
 
 /* NAN for a row that the panel does not show. */
 static double value_of(const struct panel *panel, const struct sweep_row *row)
@@ -125,8 +38,8 @@ static void draw_line(const struct panel *panel, const struct sweep_row *rows,
 
 	fputs("<path d='", out);
 	for (i = 0; i < nr; i++) {
-		double x = x_of(panel, rows[i].load);
-		double y = y_of(panel, value_of(panel, &rows[i]));
+		double x = chart_x(&panel->chart, rows[i].load);
+		double y = chart_y(&panel->chart, value_of(panel, &rows[i]));
 
 		if (isnan(y))
 			continue;
@@ -135,23 +48,23 @@ static void draw_line(const struct panel *panel, const struct sweep_row *rows,
 			x = last_x +
 			    (x - last_x) * (last_y - PANEL_TOP) / (last_y - y);
 			if (verb == 'L')
-				fprintf(out, "L%.1f %d", x, PANEL_TOP);
+				markup(out, "L%.1f %d", x, PANEL_TOP);
 			break;
 		}
-		fprintf(out, "%c%.1f %.1f", verb, x, y);
+		markup(out, "%c%.1f %.1f", verb, x, y);
 		verb = 'L';
 		last_x = x;
 		last_y = y;
 	}
 	fputs("' ", out);
-	print_stroke(index, out);
+	svg_stroke(out, index);
 	fputs("/>\n", out);
 }
 
 static void draw_curve(const struct panel *panel, const json_t *curve,
 		       size_t index, FILE *out)
 {
-	const char *colour = colours[index % ARRAY_SIZE(colours)];
+	const char *colour = svg_colour(index);
 	size_t nr, i;
 	struct sweep_row *rows = sweep_rows(curve, &nr);
 	double carried, saturated;
@@ -159,27 +72,30 @@ static void draw_curve(const struct panel *panel, const json_t *curve,
 	draw_line(panel, rows, nr, index, out);
 	for (i = 0; i < nr; i++) {
 		double value = value_of(panel, &rows[i]);
-		double x = x_of(panel, rows[i].load), y = y_of(panel, value);
+		double x = chart_x(&panel->chart, rows[i].load),
+		       y = chart_y(&panel->chart, value);
 
-		if (isnan(value) || value > panel->y.end)
+		if (isnan(value) || value > panel->chart.y.end)
 			continue;
 		if (panel->latency && isfinite(rows[i].error_ns))
-			fprintf(out, "<path d='M%.1f %.1fV%.1f' stroke='%s'/>",
-				x,
-				y_of(panel, fmax(value - rows[i].error_ns, 0)),
-				fmax(y_of(panel, value + rows[i].error_ns),
-				     PANEL_TOP),
-				colour);
-		fprintf(out,
-			"<circle cx='%.1f' cy='%.1f' r='3' fill='%s' stroke='%s'/>\n",
-			x, y, rows[i].converged ? colour : "white", colour);
+			markup(out, "<path d='M%.1f %.1fV%.1f' stroke='%s'/>",
+			       x,
+			       chart_y(&panel->chart,
+				       fmax(value - rows[i].error_ns, 0)),
+			       fmax(chart_y(&panel->chart,
+					    value + rows[i].error_ns),
+				    PANEL_TOP),
+			       colour);
+		markup(out,
+		       "<circle cx='%.1f' cy='%.1f' r='3' fill='%s' stroke='%s'/>\n",
+		       x, y, rows[i].converged ? colour : "white", colour);
 	}
 	sweep_bracket(curve, &carried, &saturated);
-	if (panel->latency && saturated > 0 && saturated <= panel->x.end)
-		fprintf(out,
-			"<path d='M%.1f %dv%d' stroke='%s' stroke-dasharray='2 4'/>\n",
-			x_of(panel, saturated), PANEL_TOP, PANEL_HEIGHT,
-			colour);
+	if (panel->latency && saturated > 0 && saturated <= panel->chart.x.end)
+		markup(out,
+		       "<path d='M%.1f %dv%d' stroke='%s' stroke-dasharray='2 4'/>\n",
+		       chart_x(&panel->chart, saturated), PANEL_TOP,
+		       PANEL_HEIGHT, colour);
 	free(rows);
 }
 
@@ -205,14 +121,11 @@ static void fit_axes(json_t *curves, struct panel *latency,
 		knee = fmax(knee, fmax(carried, saturated));
 		free(rows);
 	}
-	latency->x = make_axis(knee);
-	latency->y = make_axis(fmin(most_ns, LATENCY_RANGE * idle_ns));
-	if (latency->y.end >= 5000) {
-		latency->y_label = "mean latency (\302\265s)";
-		latency->y_unit = 1000;
-	}
-	accepted->x = make_axis(most_load);
-	accepted->y = make_axis(most_accepted);
+	latency->chart.x = axis_up_to(knee);
+	latency->chart.y =
+		axis_up_to_ns(fmin(most_ns, LATENCY_RANGE * idle_ns));
+	accepted->chart.x = axis_up_to(most_load);
+	accepted->chart.y = axis_up_to(most_accepted);
 }
 
 static void draw_key(const json_t *curve, size_t index, int y, FILE *out)
@@ -221,17 +134,15 @@ static void draw_key(const json_t *curve, size_t index, int y, FILE *out)
 	double carried, saturated;
 	size_t i;
 
-	fprintf(out, "<path d='M80 %dh32' ", y - 4);
-	print_stroke(index, out);
-	fprintf(out, "/><text x='120' y='%d'>", y);
-	for (i = 0; i < ARRAY_SIZE(parts); i++) {
-		fputs(i ? ", " : "", out);
-		print_text(sweep_text(curve, parts[i]), SIZE_MAX, out);
-	}
+	markup(out, "<path d='M80 %dh32' ", y - 4);
+	svg_stroke(out, index);
+	markup(out, "/><text x='120' y='%d'>", y);
+	for (i = 0; i < ARRAY_SIZE(parts); i++)
+		markup(out, "%s%s", i ? ", " : "", sweep_text(curve, parts[i]));
 	sweep_bracket(curve, &carried, &saturated);
 	if (saturated > 0)
-		fprintf(out, ": saturates between %g and %g", carried,
-			saturated);
+		markup(out, ": saturates between %g and %g", carried,
+		       saturated);
 	fputs("</text>\n", out);
 }
 
@@ -248,23 +159,35 @@ static void describe(json_t *sweep, FILE *out)
 	json_t *curve;
 	size_t c;
 
-	fputs("<title>Latency and throughput against load</title>\n<desc>",
-	      out);
+	fputs("<desc>", out);
 	json_array_foreach(json_object_get(sweep, "curves"), c, curve) {
 		char *settings = sweep_settings(curve);
 
-		print_text(settings, SIZE_MAX, out);
-		fputc('\n', out);
+		markup(out, "%s\n", settings);
 		free(settings);
 	}
 	fputs("</desc>\n", out);
 }
 
+static struct chart chart_at(double left, const char *title,
+			     const char *y_label)
+{
+	return (struct chart){
+		.left = left,
+		.top = PANEL_TOP,
+		.width = PANEL_WIDTH,
+		.height = PANEL_HEIGHT,
+		.title = title,
+		.x_label = "offered load (fraction of a host's link rate)",
+		.y_label = y_label,
+	};
+}
+
 void plot_sweep(json_t *sweep, FILE *out)
 {
 	struct panel panels[] = {
-		{ 80, .title = "Latency", "mean latency (ns)", 1, true },
-		{ 556, .title = "Throughput", "accepted load", 1, false },
+		{ chart_at(80, "Latency", "mean latency"), true },
+		{ chart_at(556, "Throughput", "accepted load"), false },
 	};
 	json_t *curves = json_object_get(sweep, "curves"), *curve;
 	const char *command = sweep_text(sweep, "command"), *text;
@@ -275,14 +198,10 @@ void plot_sweep(json_t *sweep, FILE *out)
 	for (text = command; *text; text += line_length(text))
 		height += LINE_HEIGHT;
 	fit_axes(curves, &panels[0], &panels[1]);
-	fprintf(out,
-		"<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' viewBox='0 0 %d %d' font-family='sans-serif' font-size='13' fill='#222'>\n",
-		WIDTH, height, WIDTH, height);
+	svg_begin(out, WIDTH, height, "Latency and throughput against load");
 	describe(sweep, out);
-	fprintf(out, "<rect width='%d' height='%d' fill='white'/>\n", WIDTH,
-		height);
 	for (p = 0; p < ARRAY_SIZE(panels); p++) {
-		draw_axes(&panels[p], out);
+		chart_draw_axes(&panels[p].chart, out);
 		json_array_foreach(curves, c, curve)
 			draw_curve(&panels[p], curve, c, out);
 	}
@@ -290,16 +209,14 @@ void plot_sweep(json_t *sweep, FILE *out)
 		draw_key(curve, c, y, out);
 		y += LINE_HEIGHT;
 	}
-	fprintf(out,
-		"<g font-size='10' fill='#666'>\n<text x='80' y='%d'>Dotted: the first saturated load. Hollow: not converged. Made by wormfab ",
-		y + 4);
-	print_text(sweep_text(sweep, "version"), SIZE_MAX, out);
-	fputs(" with:</text>\n", out);
+	markup(out,
+	       "<g font-size='10' fill='#666'>\n<text x='80' y='%d'>Dotted: the first saturated load. Hollow: not converged. Made by wormfab %s with:</text>\n",
+	       y + 4, sweep_text(sweep, "version"));
 	for (text = command; *text; text += line_length(text)) {
 		y += LINE_HEIGHT;
-		fprintf(out, "<text x='80' y='%d'>", y);
-		print_text(text, line_length(text), out);
-		fputs("</text>\n", out);
+		markup(out, "<text x='80' y='%d'>%.*s</text>\n", y,
+		       (int)line_length(text), text);
 	}
-	fputs("</g>\n</svg>\n", out);
+	fputs("</g>\n", out);
+	svg_end(out);
 }

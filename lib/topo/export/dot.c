@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* DOT has a place for everything. Names hold no quote or backslash. */
+/* DOT has a place for everything. */
 #include <inttypes.h>
 
+#include "base/escape.h"
 #include "base/units.h"
 #include "topo/export/export.h"
 
@@ -9,7 +10,9 @@ static void write_node(const struct wf_export *export, uint32_t node)
 {
 	const struct wf_topo *topo = export->topo;
 
-	fprintf(export->out, "\t\"%s\" [%s", wf_node_name(topo, node).s,
+	fputc('\t', export->out);
+	wf_write_dot(wf_node_name(topo, node).s, export->out);
+	fprintf(export->out, " [%s",
 		wf_is_host(topo, node) ? "role=host" :
 					 "role=switch, shape=box");
 	if (topo->guids && topo->guids[node])
@@ -24,10 +27,14 @@ static void write_cable(const struct wf_export *export,
 	const struct wf_topo *topo = export->topo;
 	unsigned int end;
 
-	for (end = 0; end < 2; end++)
-		fprintf(export->out, "%s\"%s\":%u", end ? " -- " : "\t",
-			wf_node_name(topo, topo->ports[cable->ends[end]].node).s,
-			wf_port_number(topo, cable->ends[end]));
+	for (end = 0; end < 2; end++) {
+		uint32_t id = cable->ends[end];
+
+		fputs(end ? " -- " : "\t", export->out);
+		wf_write_dot(wf_node_name(topo, topo->ports[id].node).s,
+			     export->out);
+		fprintf(export->out, ":%u", wf_port_number(topo, id));
+	}
 	if (!export->wiring_only)
 		fprintf(export->out, " [rate=\"%s\", delay=\"%s\"]",
 			wf_spell_rate(cable->rate_bps).s,
