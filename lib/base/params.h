@@ -4,7 +4,9 @@
 
 #include <stdint.h>
 
+#ifndef WF_MAX_HOSTS /* the fuzzers lower it, so that no valid input is slow */
 #define WF_MAX_HOSTS 1048576U
+#endif
 #define WF_MAX_VCS 32U
 #define WF_MAX_FLITS 32768U /* in a packet or a buffer */
 #define WF_MAX_FILE_BYTES (64U << 20)

@@ -498,6 +498,8 @@ static json_t *simulate(const struct args *args, struct sweep_task task)
 
 static json_t *merge(const struct args *args)
 {
+	struct wf_error err;
+	json_t *sweep;
 	int i;
 
 	for (i = 0; i < args->nr_given; i++)
@@ -508,7 +510,8 @@ static json_t *merge(const struct args *args)
 	if (!args->nr_words)
 		die(EXIT_USAGE,
 		    "--merge needs the JSON files of a sweep's tasks");
-	return sweep_merge(args->words);
+	must(sweep_merge(&sweep, args->words, &err), &err);
+	return sweep;
 }
 
 /* Says what went wrong at the first point where anything did. */

@@ -45,7 +45,7 @@ struct sweep_task {
 };
 
 struct sweep_task sweep_find_task(const struct args *args);
-json_t *sweep_merge(char *const *paths);
+int sweep_merge(json_t **sweep, char *const *paths, struct wf_error *err);
 
 /* Refuses, before the work is done, an output that could not be written. */
 void sweep_check_outputs(const struct args *args, struct sweep_task task);

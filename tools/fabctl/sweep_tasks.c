@@ -8,6 +8,7 @@
 #include "tools/fabctl/sweep.h"
 
 #define MAX_TASKS 1000000U
+#define NOT_A_PART "%s is not the JSON that a sweep's task writes"
 
 static uint64_t from_environment(const char *name, uint64_t least,
 				 uint64_t fallback)
@@ -109,7 +110,8 @@ static bool same_key(const json_t *a, const json_t *b, const char *key)
 	return json_equal(json_object_get(a, key), json_object_get(b, key));
 }
 
-static void add_part(struct merger *m, json_t *part, const char *path)
+static int add_part(struct merger *m, json_t *part, const char *path,
+		    struct wf_error *err)
 {
 	json_t *curves = json_object_get(m->sweep, "curves"), *curve;
 	json_t *more = json_object_get(part, "curves");
@@ -125,73 +127,86 @@ static void add_part(struct merger *m, json_t *part, const char *path)
 		if (!same || !same_key(curve, other, "settings") ||
 		    json_array_extend(json_object_get(curve, "points"),
 				      json_object_get(other, "points")))
-			die(EXIT_USAGE,
-			    "%s is of another sweep than %s; the version, options and number of tasks must agree",
-			    path, m->first_path);
+			return wf_fail(
+				err, EINVAL,
+				"%s is of another sweep than %s; the version, options and number of tasks must agree",
+				path, m->first_path);
 	}
+	return 0;
 }
 
-static void take_part(struct merger *m, json_t *part, const char *path)
+static int take_part(struct merger *m, json_t *part, const char *path,
+		     struct wf_error *err)
 {
 	json_int_t task, nr_tasks;
 
 	if (json_unpack(part, "{sI sI}", "task", &task, "tasks", &nr_tasks) ||
 	    task < 0 || task >= nr_tasks || nr_tasks > MAX_TASKS ||
 	    !json_array_size(json_object_get(part, "curves")))
-		die(EXIT_USAGE, "%s is not the JSON that a sweep's task writes",
-		    path);
-	if (m->sweep) {
-		add_part(m, part, path);
-	} else {
+		return wf_fail(err, EINVAL, NOT_A_PART, path);
+	if (!m->sweep)
 		*m = (struct merger){ json_incref(part), path,
 				      must_have(calloc(nr_tasks, sizeof(bool))),
 				      nr_tasks };
-	}
+	else if (add_part(m, part, path, err))
+		return -EINVAL;
 	if (m->seen[task])
-		die(EXIT_USAGE, "%s repeats task %lld; give each part once",
-		    path, task);
+		return wf_fail(err, EINVAL,
+			       "%s repeats task %lld; give each part once",
+			       path, task);
 	m->seen[task] = true;
+	return 0;
 }
 
 /* A launcher may have joined what several tasks printed into one file. */
-static void read_parts(struct merger *m, const char *path)
+static int read_parts(struct merger *m, const char *path, struct wf_error *err)
 {
-	struct wf_error err;
 	const char *rest;
 	char *text;
+	int ret;
 
-	must(wf_text_read(path, &text, &err), &err);
+	ret = wf_text_read(path, &text, err);
+	if (ret)
+		return ret;
 	rest = text;
 	do {
 		json_error_t error;
 		json_t *part = json_loads(rest, JSON_DISABLE_EOF_CHECK, &error);
 
-		if (!part)
-			die(EXIT_USAGE,
-			    "%s is not the JSON that a sweep's task writes: %s",
-			    path, error.text);
-		take_part(m, part, path);
+		if (part)
+			ret = take_part(m, part, path, err);
+		else
+			ret = wf_fail(err, EINVAL, NOT_A_PART ": %s", path,
+				      error.text);
 		json_decref(part);
 		rest += error.position;
-	} while (rest[strspn(rest, " \t\n")]);
+	} while (!ret && rest[strspn(rest, " \t\n")]);
 	free(text);
+	return ret;
 }
 
-json_t *sweep_merge(char *const *paths)
+int sweep_merge(json_t **sweep, char *const *paths, struct wf_error *err)
 {
 	struct merger m = { 0 };
 	json_int_t task;
+	int ret = 0;
 
-	while (*paths)
-		read_parts(&m, *paths++);
-	for (task = 0; task < m.nr_tasks; task++)
+	while (*paths && !ret)
+		ret = read_parts(&m, *paths++, err);
+	for (task = 0; task < m.nr_tasks && !ret; task++)
 		if (!m.seen[task])
-			die(EXIT_FAILURE,
-			    "the part of task %lld is missing; make it with: %s --task %lld/%lld",
-			    task, sweep_text(m.sweep, "command"), task,
-			    m.nr_tasks);
+			ret = wf_fail(
+				err, ENOENT,
+				"the part of task %lld is missing; make it with: %s --task %lld/%lld",
+				task, sweep_text(m.sweep, "command"), task,
+				m.nr_tasks);
 	free(m.seen);
+	if (ret) {
+		json_decref(m.sweep);
+		return ret;
+	}
 	json_object_set_new(m.sweep, "task", json_integer(0));
 	json_object_set_new(m.sweep, "tasks", json_integer(1));
-	return m.sweep;
+	*sweep = m.sweep;
+	return 0;
 }
