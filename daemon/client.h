@@ -17,6 +17,7 @@ struct client {
 	size_t reply_bytes;
 
 	struct change change;
+	struct survey *survey; /* of its job */
 	bool runs_job;
 	bool has_scenario;
 };

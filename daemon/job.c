@@ -92,6 +92,7 @@ void model_start_job(struct model *model, uint64_t time_ps)
 	struct wf_error err;
 	size_t i;
 
+	model_wake_surveys(model, max(time_ps, model->now_ps));
 	if (!job_is_waiting(model))
 		return;
 	job->start_ps = max(time_ps, model->now_ps);

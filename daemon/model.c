@@ -4,6 +4,7 @@
 
 #include "base/util.h"
 #include "daemon/job.h"
+#include "daemon/survey.h"
 #include "live/stats.h"
 #include "route/check.h"
 
@@ -63,6 +64,7 @@ static const struct wf_engine_ops engine_ops = {
 	.arrived = on_arrived,
 	.lost = on_lost,
 	.copied = on_copied,
+	.flags = WF_ENGINE_COUNT_STALLS,
 };
 
 int model_check(struct wf_fabric *fabric, struct wf_error *err)
@@ -77,34 +79,50 @@ int model_init(struct model *model, struct wf_fabric *fabric,
 	       struct wf_error *err)
 {
 	const struct wf_topo *topo = fabric->topo;
+	int ret;
 
 	*model = (struct model){
 		.fabric = fabric,
 		.first = fabric,
+		.sample_ps = WF_NEVER,
 		.past_ports = must_have(
 			calloc(topo->nr_ports, sizeof(*model->past_ports))),
 		.pair_bytes = must_have(calloc(
 			topo->nr_hosts, topo->nr_hosts * sizeof(uint64_t))),
 	};
-	return model_check(fabric, err) ?:
-		       wf_engine_new(&model->engine, fabric->routing,
-				     &engine_ops, model, err);
+	ret = model_check(fabric, err);
+	ret = ret   ?:
+		      wf_engine_new(&model->engine, fabric->routing,
+				    &engine_ops, model, err);
+	if (!ret)
+		model->survey = survey_new(model);
+	return ret;
 }
 
 void model_send(struct model *model, struct transfer *transfer)
 {
+	model_wake_surveys(model, transfer->message.time_ps);
 	model->nr_transfers++;
 	transfer->message.tag = (uintptr_t)transfer;
 	if (wf_engine_inject(model->engine, &transfer->message))
 		fatal("out of memory");
 }
 
-void model_count(struct model *model, uint32_t src, uint32_t dst,
-		 uint64_t bytes)
+void model_count(struct model *model, const struct wf_message *message,
+		 uint64_t arrived_ps)
 {
+	uint64_t latency_ps = arrived_ps - message->time_ps;
+	uint32_t nr_hosts = model->fabric->topo->nr_hosts;
+	struct survey *survey;
+
 	model->messages++;
-	model->bytes += bytes;
-	model->pair_bytes[src * model->fabric->topo->nr_hosts + dst] += bytes;
+	model->bytes += message->bytes;
+	model->pair_bytes[message->src * nr_hosts + message->dst] +=
+		message->bytes;
+	for (survey = model->surveys; survey; survey = survey->next) {
+		survey->latency_sum_ps += (double)latency_ps;
+		wf_histogram_add(&survey->latency, latency_ps);
+	}
 }
 
 void model_change(struct model *model, struct change *change)
@@ -155,11 +173,46 @@ static void finish_change(struct model *model)
 	change->done(change);
 }
 
+static void advance_engine(struct model *model, uint64_t until_ps)
+{
+	if (wf_engine_advance(model->engine, until_ps))
+		fatal("out of memory");
+}
+
+void model_seek_surveys(struct model *model, uint64_t time_ps)
+{
+	struct survey *survey;
+
+	model->sample_ps = WF_NEVER;
+	for (survey = model->surveys; survey; survey = survey->next) {
+		survey_seek(survey, time_ps);
+		model->sample_ps = min(model->sample_ps, survey->slot_end_ps);
+	}
+}
+
+void model_wake_surveys(struct model *model, uint64_t time_ps)
+{
+	if (!wf_engine_in_flight(model->engine))
+		model_seek_surveys(model, time_ps);
+}
+
+/*
+ * Stops the engine wherever a survey's slot ends, which changes none of its
+ * times. Once the fabric is empty the surveys rest, until the next message.
+ */
 static void run_engine(struct model *model, uint64_t until_ps)
 {
 	model->now_ps = max(model->now_ps, until_ps);
-	if (wf_engine_advance(model->engine, model->now_ps))
-		fatal("out of memory");
+	while (model->sample_ps <= model->now_ps) {
+		uint64_t sample_ps = model->sample_ps;
+
+		advance_engine(model, sample_ps);
+		if (wf_engine_in_flight(model->engine))
+			model_seek_surveys(model, sample_ps);
+		else
+			model->sample_ps = WF_NEVER;
+	}
+	advance_engine(model, model->now_ps);
 }
 
 void model_advance(struct model *model, uint64_t until_ps)
@@ -206,26 +259,39 @@ uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst)
 	return ret ? WF_NEVER : time_ps;
 }
 
-static struct wf_port_counters port_counters(const struct model *model,
-					     uint32_t id)
+struct wf_port_counters model_port_counters(const struct model *model,
+					    uint32_t port_id)
 {
+	const struct wf_port_counters *past = &model->past_ports[port_id];
 	struct wf_port_counters sum =
-		wf_engine_port_counters(model->engine, id);
+		wf_engine_port_counters(model->engine, port_id);
 
-	sum.flits += model->past_ports[id].flits;
-	sum.busy_ps += model->past_ports[id].busy_ps;
+	sum.flits += past->flits;
+	sum.busy_ps += past->busy_ps;
+	sum.vc_stall_ps += past->vc_stall_ps;
+	sum.credit_stall_ps += past->credit_stall_ps;
+	sum.link_stall_ps += past->link_stall_ps;
+	sum.queue_stall_ps += past->queue_stall_ps;
 	return sum;
 }
 
-bool model_rewind(struct model *model)
+bool model_rewind(struct model *model, uint64_t now_ps)
 {
+	struct survey *survey;
 	struct wf_error err;
 	uint32_t id;
 
 	if (model->job || model->changes || wf_engine_in_flight(model->engine))
 		return false;
+	for (survey = model->surveys; survey; survey = survey->next) {
+		if (!survey->started)
+			continue;
+		survey_seek(survey, now_ps);
+		survey->slot_end_ps -= now_ps;
+	}
+	model->sample_ps = WF_NEVER;
 	for (id = 0; id < model->fabric->topo->nr_ports; id++)
-		model->past_ports[id] = port_counters(model, id);
+		model->past_ports[id] = model_port_counters(model, id);
 	model->past_purged += wf_engine_purged(model->engine);
 	wf_engine_del(model->engine);
 	if (model->first != model->fabric)
@@ -254,19 +320,29 @@ static json_t *pairs_json(const struct model *model)
 	return pairs;
 }
 
+static void add_port(json_t *stats, struct wf_port_counters counters)
+{
+	uint64_t stalls_ps[WF_NR_STALLS] = {
+		counters.vc_stall_ps,
+		counters.credit_stall_ps,
+		counters.link_stall_ps,
+		counters.queue_stall_ps,
+	};
+	int cause;
+
+	wf_stats_append(stats, "port_flits", counters.flits);
+	wf_stats_append(stats, "port_busy_ps", counters.busy_ps);
+	for (cause = 0; cause < WF_NR_STALLS; cause++)
+		wf_stats_append(stats, wf_stalls[cause].stats_key,
+				stalls_ps[cause]);
+}
+
 void model_add_stats(const struct model *model, json_t *stats)
 {
-	json_t *flits = json_array(), *busy_ps = json_array();
 	uint32_t id;
 
-	for (id = 0; id < model->fabric->topo->nr_ports; id++) {
-		struct wf_port_counters counters = port_counters(model, id);
-
-		json_array_append_new(flits, json_integer(counters.flits));
-		json_array_append_new(busy_ps, json_integer(counters.busy_ps));
-	}
-	json_object_set_new(stats, "port_flits", flits);
-	json_object_set_new(stats, "port_busy_ps", busy_ps);
+	for (id = 0; id < model->fabric->topo->nr_ports; id++)
+		add_port(stats, model_port_counters(model, id));
 	json_object_set_new(stats, "pair_bytes", pairs_json(model));
 	wf_stats_add(stats, "messages", model->messages);
 	wf_stats_add(stats, "bytes", model->bytes);

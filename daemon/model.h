@@ -50,6 +50,10 @@ struct model {
 
 	struct job *job; /* with a scenario; see job.c */
 
+	struct survey *survey; /* of the fabric's whole life */
+	struct survey *surveys; /* the jobs', and last that one */
+	uint64_t sample_ps; /* when a slot of theirs ends; WF_NEVER at rest */
+
 	struct wf_port_counters *past_ports; /* of engines before a rewind */
 	uint64_t *pair_bytes; /* [src * nr_hosts + dst] */
 	uint64_t messages;
@@ -74,8 +78,12 @@ void model_advance(struct model *model, uint64_t until_ps);
 uint64_t model_next_ps(const struct model *model);
 
 /* The way in counts what has crossed, since it knows what is payload. */
-void model_count(struct model *model, uint32_t src, uint32_t dst,
-		 uint64_t bytes);
+void model_count(struct model *model, const struct wf_message *message,
+		 uint64_t arrived_ps);
+/* Brings the surveys to @time_ps, up to which the engine has run. */
+void model_seek_surveys(struct model *model, uint64_t time_ps);
+/* Something is to be sent at @time_ps, into a fabric that may be empty. */
+void model_wake_surveys(struct model *model, uint64_t time_ps);
 
 /* A one-flit message's time on an idle fabric; WF_NEVER without a route. */
 uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst);
@@ -83,9 +91,11 @@ uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst);
 /* Takes over change->fabric, which is checked and has the same cables. */
 void model_change(struct model *model, struct change *change);
 
-/* Starts time again from 0, unless something depends on it. True if it did. */
-bool model_rewind(struct model *model);
+/* Makes @now_ps time 0, unless something depends on time. True if it did. */
+bool model_rewind(struct model *model, uint64_t now_ps);
 
+struct wf_port_counters model_port_counters(const struct model *model,
+					    uint32_t port_id);
 void model_add_stats(const struct model *model, json_t *stats);
 
 /* The ranks have left MPI_Init, so a scenario begins. Only the first call counts. */

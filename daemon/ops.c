@@ -5,6 +5,7 @@
 #include "base/util.h"
 #include "daemon/client.h"
 #include "daemon/job.h"
+#include "daemon/survey.h"
 
 static int op_stats(struct client *client, json_t *request,
 		    struct wf_error *err)
@@ -15,6 +16,18 @@ static int op_stats(struct client *client, json_t *request,
 	model_add_stats(&fabd->model, stats);
 	fabd->way->add_stats(fabd, stats);
 	client_reply(client, stats);
+	return 0;
+}
+
+/* That of the connection's job if it runs one, and otherwise the fabric's. */
+static int op_survey(struct client *client, json_t *request,
+		     struct wf_error *err)
+{
+	struct survey *survey = client->survey ?: client->fabd->model.survey;
+
+	client_reply(client,
+		     json_pack("{so* so*}", "latency", survey_latency(survey),
+			       "cable_use", survey_cable_use(survey)));
 	return 0;
 }
 
@@ -93,6 +106,7 @@ static int op_job(struct client *client, json_t *request, struct wf_error *err)
 			err, EINVAL,
 			"a connection runs one job, at a valid slowdown");
 	client->runs_job = true;
+	client->survey = survey_new(&fabd->model);
 	if (!fabd->nr_jobs++) {
 		fabd->own_slowdown = fabd->site.pace.slowdown;
 		fabd->site.pace.slowdown = slowdown;
@@ -119,6 +133,8 @@ void ops_forget(struct client *client)
 
 	if (client->has_scenario)
 		job_end(&fabd->model);
+	if (client->survey)
+		survey_del(client->survey);
 	if (client->runs_job && !--fabd->nr_jobs) {
 		fabd->site.pace.slowdown = fabd->own_slowdown;
 		way_update(fabd);
@@ -136,6 +152,7 @@ static const struct {
 	{ .name = "pace", .serve = op_pace },
 	{ .name = "scenario", .serve = op_scenario },
 	{ .name = "stats", .serve = op_stats },
+	{ .name = "survey", .serve = op_survey },
 };
 
 void ops_serve(struct client *client, json_t *request)

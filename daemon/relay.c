@@ -89,7 +89,10 @@ void relay_decide(struct frame *frame, uint32_t host, uint64_t time_ps)
 	if (time_ps != WF_NEVER) {
 		time_ns = to_wall_ns(relay, time_ps) + relay->host_ns;
 		if (frame->takes_bandwidth) {
-			model_count(model, frame->src, host, frame->bytes);
+			struct wf_message message = frame->transfer.message;
+
+			message.dst = host;
+			model_count(model, &message, time_ps);
 			relay->flight_ns +=
 				time_ns - min(time_ns, frame->sent_ns);
 		} else {
@@ -138,7 +141,7 @@ static void rewind_if_idle(struct relay *relay, uint64_t now_ns)
 		    (double)relay->base_ns +
 			    ((double)REWIND_PS - (double)relay->base_ps) *
 				    relay->ns_per_ps ||
-	    !model_rewind(&relay->fabd->model))
+	    !model_rewind(&relay->fabd->model, to_model_ps(relay, now_ns)))
 		return;
 	relay->base_ns = now_ns;
 	relay->base_ps = 0;
@@ -205,6 +208,8 @@ struct wake relay_advance(struct relay *relay, uint64_t now_ns)
 			to_wall_ns(relay, next_ps + 1) + relay->host_ns / 2;
 	if (job_is_waiting(model))
 		wake.about_ns = min(wake.about_ns, now_ns + JOB_POLL_NS);
+	/* However long it stands idle, the clock must not outgrow its 64 bits. */
+	wake.about_ns = min(wake.about_ns, now_ns + REWIND_PS / WF_PS_PER_NS);
 	return wake;
 }
 

@@ -3,10 +3,24 @@
 
 #include "live/stats.h"
 
+const struct wf_stall wf_stalls[WF_NR_STALLS] = {
+	{ "vc", "port_vc_stall_ps", "vc_ns" },
+	{ "credit", "port_credit_stall_ps", "credit_ns" },
+	{ "link", "port_link_stall_ps", "link_ns" },
+	{ "queue", "port_queue_stall_ps", "queue_ns" },
+};
+
 void wf_stats_add(json_t *stats, const char *key, uint64_t count)
 {
 	json_object_set_new(stats, key,
 			    json_integer(wf_stats_get(stats, key) + count));
+}
+
+void wf_stats_append(json_t *stats, const char *key, uint64_t count)
+{
+	if (!json_object_get(stats, key))
+		json_object_set_new(stats, key, json_array());
+	json_array_append_new(json_object_get(stats, key), json_integer(count));
 }
 
 void wf_stats_add_drops(json_t *stats, const char *cause, uint64_t count)
@@ -20,12 +34,10 @@ void wf_stats_add_drops(json_t *stats, const char *cause, uint64_t count)
 void wf_stats_add_lateness(json_t *stats, uint64_t late_ns,
 			   const uint64_t *buckets)
 {
-	json_t *histogram = json_array();
 	int i;
 
 	for (i = 0; i < WORMFAB_LATE_BUCKETS; i++)
-		json_array_append_new(histogram, json_integer(buckets[i]));
-	json_object_set_new(stats, "late_buckets", histogram);
+		wf_stats_append(stats, "late_buckets", buckets[i]);
 	wf_stats_add(stats, "late_ns", late_ns);
 }
 

@@ -84,11 +84,24 @@ static void on_sent(struct transfer *transfer, uint64_t time_ps)
 	}
 }
 
+/* The legs of a rendezvous that carry no data are not the program's traffic. */
+static bool is_counted(const struct passage *passage)
+{
+	if (passage->step == REPLY)
+		return passage->kind == WF_COMMAND_FETCH ||
+		       passage->reply_bytes;
+	return passage->kind == WF_COMMAND_SEND ||
+	       (passage->kind == WF_COMMAND_ACCESS && passage->bytes);
+}
+
 static void on_arrived(struct transfer *transfer, uint64_t time_ps)
 {
 	struct passage *passage =
 		container_of(transfer, struct passage, transfer);
 
+	if (is_counted(passage) && !is_local(passage))
+		model_count(&passage->v->fabd->model, &transfer->message,
+			    time_ps);
 	passage->v->nr_in_flight--;
 	schedule(passage, passage->step == DEPART ? ARRIVE : RETURN, time_ps);
 }
@@ -112,16 +125,6 @@ static const struct transfer_ops passage_ops = {
 	.lost = on_lost,
 };
 
-/* The legs of a rendezvous that carry no data are not the program's traffic. */
-static bool is_counted(const struct passage *passage)
-{
-	if (passage->step == REPLY)
-		return passage->kind == WF_COMMAND_FETCH ||
-		       passage->reply_bytes;
-	return passage->kind == WF_COMMAND_SEND ||
-	       (passage->kind == WF_COMMAND_ACCESS && passage->bytes);
-}
-
 static void travel(struct passage *passage, const struct rank *from,
 		   const struct rank *to, uint64_t bytes, uint64_t time_ps)
 {
@@ -134,8 +137,6 @@ static void travel(struct passage *passage, const struct rank *from,
 		on_arrived(&passage->transfer, time_ps);
 		return;
 	}
-	if (is_counted(passage))
-		model_count(&v->fabd->model, from->host, to->host, bytes);
 	passage->transfer.ops = &passage_ops;
 	passage->transfer.message = (struct wf_message){
 		.time_ps = time_ps,

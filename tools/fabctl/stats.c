@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include "tools/fabctl/live/congestion.h"
 #include "tools/fabctl/live/standing.h"
 #include "tools/fabctl/live/summary.h"
 #include "tools/fabctl/output.h"
@@ -14,10 +15,15 @@ static int run_stats(const struct args *args)
 	stats = counters_read(&site);
 	summary = json_pack("{ss}", "name", site.name);
 	summary_add(summary, &site, fabric, stats, 0, 0);
-	if (!wf_site_has_daemon(&site))
+	if (wf_site_has_daemon(&site))
+		json_object_set_new(
+			stats, "survey",
+			site_call(&site, json_pack("{ss}", "op", "survey")));
+	else
 		summary_doubt(
 			summary,
 			"the fabric has no daemon, which counts its traffic");
+	congestion_add(summary, fabric->topo, stats);
 	if (args->json) {
 		print_json(summary, stdout);
 	} else {

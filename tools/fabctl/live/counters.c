@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "base/util.h"
 #include "live/address.h"
+#include "live/control.h"
 #include "live/namespace.h"
 #include "tools/fabctl/live/counters.h"
 
@@ -139,4 +140,15 @@ json_t *counters_read(const struct wf_site *site)
 	if (wf_via_has_hosts(site->via) && (has_daemon || site->pinned))
 		add_hosts(site, stats);
 	return stats;
+}
+
+void counters_add_survey(json_t *stats, int daemon_fd)
+{
+	struct wf_error err;
+	json_t *survey;
+
+	must(wf_control_call(daemon_fd, json_pack("{ss}", "op", "survey"),
+			     &survey, &err),
+	     &err);
+	json_object_set_new(stats, "survey", survey);
 }

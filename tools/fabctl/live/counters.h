@@ -8,4 +8,10 @@
 /* The counters of the daemon if there is one, the module and the hosts. */
 json_t *counters_read(const struct wf_site *site);
 
+/*
+ * Adds what congestion_add() needs beside the counters. That is the share of
+ * the job that @daemon_fd runs, or with any other connection all there has been.
+ */
+void counters_add_survey(json_t *stats, int daemon_fd);
+
 #endif
