@@ -5,19 +5,27 @@
 #   make demo     an MPI program on a fabric; VIA=module goes through the module
 #   make check    every test
 #   make lint     formatting and static analysis
+#   make install  under PREFIX and DESTDIR; make uninstall undoes it
+#   make deb      Debian packages, under build/deb/
+#
+# CC, CFLAGS, CPPFLAGS, LDFLAGS and LDLIBS are the user's, so the build's own
+# flags go in WF_*. B names another folder to build in; WERROR= lets warnings by.
 
 VERSION := 0.1.0
 B := build
 JOBS := $(shell nproc)
 MAKEFLAGS += --no-print-directory
+# Where scripts and tests find the programs.
+export WORMFAB_BUILD := $(abspath $(B))
 
 CFLAGS ?= -O2 -g
+WERROR ?= -Werror
 PKGS := expat inih jansson libcgraph liburing libnl-genl-3.0 libnl-route-3.0
 PKG_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PKGS)))
 WF_CPPFLAGS = -D_GNU_SOURCE -DWF_VERSION='"$(VERSION)"' -I. -Ilib \
-	      -Ikmod/uapi $(PKG_CFLAGS)
+	      -Iinclude -Ikmod/uapi $(PKG_CFLAGS)
 WF_CFLAGS := -std=gnu11 -fPIC -fno-semantic-interposition -pthread \
-	     -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes \
+	     -Wall -Wextra $(WERROR) -Wshadow -Wmissing-prototypes \
 	     -Wno-unused-parameter
 WF_LDLIBS = -Wl,--as-needed $(shell pkg-config --libs $(PKGS)) -lcsv -lm
 
@@ -27,7 +35,8 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(call sources,$(1)))
 define link
 @echo '  LD      $@'
 @mkdir -p $(@D)
-@$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(WF_LDLIBS) $(LDLIBS)
+@$(CC) $(CFLAGS) $(WF_LDFLAGS) $(LDFLAGS) -pthread -o $@ $(filter %.o %.a,$^) \
+	$(WF_LDLIBS) $(LDLIBS)
 endef
 
 .PHONY: all programs test-programs demo clean
