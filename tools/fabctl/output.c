@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <stdarg.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "base/escape.h"
 #include "tools/fabctl/command.h"
 #include "tools/fabctl/output.h"
+#include "tools/fabctl/save.h"
 
 void print_json(json_t *value, FILE *out)
 {
@@ -10,6 +14,17 @@ void print_json(json_t *value, FILE *out)
 		   JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 	fputc('\n', out);
 	json_decref(value);
+}
+
+json_t *json_user_text(const char *text)
+{
+	struct draft draft;
+	json_t *string;
+
+	wf_write_utf8(text, draft_open(&draft));
+	string = json_string(draft_close(&draft));
+	free(draft.text);
+	return string;
 }
 
 json_t *json_ns(double time_ps)
@@ -27,10 +42,31 @@ const char *json_text(const json_t *object, const char *key)
 	return json_string_value(json_object_get(object, key));
 }
 
+double json_number(const json_t *object, const char *key)
+{
+	return json_number_value(json_object_get(object, key));
+}
+
 struct wf_text show_json_ns(const json_t *object, const char *key)
 {
-	return wf_show_time(json_number_value(json_object_get(object, key)) *
-			    WF_PS_PER_NS);
+	return wf_show_time(json_number(object, key) * WF_PS_PER_NS);
+}
+
+const char *styled(FILE *out, enum style style)
+{
+	static const char *const codes[] = {
+		[STYLE_PLAIN] = "\033[m",   [STYLE_BOLD] = "\033[1m",
+		[STYLE_GOOD] = "\033[32m",  [STYLE_DOUBT] = "\033[33m",
+		[STYLE_BAD] = "\033[1;31m",
+	};
+	int saved_errno = errno;
+	bool wanted = !*(getenv("NO_COLOR") ?: "") &&
+		      strcmp(getenv("TERM") ?: "dumb", "dumb") != 0 &&
+		      isatty(fileno(out));
+
+	/* The message that is being styled may have a %m. */
+	errno = saved_errno;
+	return wanted ? codes[style] : "";
 }
 
 void print_field(FILE *out, const char *label, const char *fmt, ...)
@@ -46,7 +82,7 @@ void print_field(FILE *out, const char *label, const char *fmt, ...)
 
 static void add_to_json(void *object, const char *key, const char *value)
 {
-	json_object_set_new(object, key, json_string(value));
+	json_object_set_new(object, key, json_user_text(value));
 }
 
 json_t *json_config(const struct wf_config *config,

@@ -12,6 +12,8 @@
 /* Takes over the reference to @value. */
 void print_json(json_t *value, FILE *out);
 
+/* For text from a user, which may not be UTF-8. */
+json_t *json_user_text(const char *text);
 json_t *json_ns(double time_ps);
 json_t *json_config(const struct wf_config *config,
 		    const struct wf_params *params);
@@ -19,7 +21,19 @@ json_t *json_node_name(const struct wf_topo *topo, uint32_t node);
 
 /* Members of an object. */
 const char *json_text(const json_t *object, const char *key);
+double json_number(const json_t *object, const char *key);
 struct wf_text show_json_ns(const json_t *object, const char *key);
+
+enum style {
+	STYLE_PLAIN,
+	STYLE_BOLD,
+	STYLE_GOOD,
+	STYLE_DOUBT,
+	STYLE_BAD
+};
+
+/* What to print to switch to @style: "" unless @out is a terminal with colour. */
+const char *styled(FILE *out, enum style style);
 
 /* A line of the form "  label   value", as every summary is made of. */
 void print_field(FILE *out, const char *label, const char *fmt, ...)
