@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+/* Ethernet frames, as a program on a host can send them to a TAP device. */
+#include "daemon/tap/classify.h"
+#include "rig.h"
+
+#define NR_HOSTS 300U
+
+void fuzz(char *text, size_t size)
+{
+	/* Without the NUL, so that a read of one byte too many is caught. */
+	uint8_t *data = malloc(size ?: 1);
+	struct frame frame;
+
+	assert(data);
+	if (!tap_classify(memcpy(data, text, size), size, NR_HOSTS, &frame))
+		assert((frame.dst < NR_HOSTS || frame.dst == EVERY_HOST) &&
+		       frame.bytes < size);
+	free(data);
+}

@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+/*
+ * What `run` takes beside the fabric. The first byte chooses that fabric. The
+ * rest is tried as a rank map, and its lines as events or background traffic.
+ */
+#include "live/scenario.h"
+#include "rig.h"
+#include "topo/rankmap.h"
+
+#define MAX_LINES 8
+
+static void fuzz_rank_map(const struct wf_topo *topo)
+{
+	struct wf_rank_map map = { .topo = topo };
+	struct wf_error err;
+
+	if (succeeds(wf_rank_map_load(&map, FIRST_FILE, &err), &err))
+		while (map.count--)
+			assert(map.hosts[map.count] < topo->nr_hosts);
+}
+
+static json_t *sort_lines(char *text)
+{
+	json_t *events = json_array(), *background = json_array();
+	int i;
+
+	for (i = 0; text && i < MAX_LINES; i++) {
+		const char *line = strsep(&text, "\n");
+
+		if (*line)
+			json_array_append_new(strchr(line, ' ') ? events :
+								  background,
+					      json_string(line));
+	}
+	return json_pack("{so so}", "events", events, "background", background);
+}
+
+static void use_scenario(const struct wf_scenario *scenario,
+			 const struct wf_fabric *fabric)
+{
+	struct wf_traffic *traffic;
+	struct wf_error err;
+
+	if (scenario->nr_events)
+		use_routing(scenario->events[scenario->nr_events - 1]
+				    .fabric->routing);
+	if (scenario->has_background &&
+	    succeeds(wf_traffic_new(&traffic, fabric->routing,
+				    &scenario->background, &err),
+		     &err))
+		wf_traffic_del(traffic);
+}
+
+void fuzz(char *text, size_t size)
+{
+	const struct wf_fabric *fabric = some_fabric(*text);
+	struct wf_scenario scenario;
+	struct wf_error err;
+	json_t *texts;
+
+	if (!size)
+		return;
+	fill_files(text + 1, size - 1);
+	fuzz_rank_map(fabric->topo);
+	texts = sort_lines(text + 1);
+	if (succeeds(wf_scenario_init(&scenario, fabric, texts, &err), &err))
+		use_scenario(&scenario, fabric);
+	wf_scenario_uninit(&scenario);
+	json_decref(texts);
+}
