@@ -29,7 +29,7 @@ static uint32_t backlog_flits(const struct wf_choice *choice, uint32_t port_id,
 		if (vc == port->last_vc)
 			flits -=
 				wf_flits_ahead(port->free_ps, tick_ps, flit_ps);
-		if (e->extras)
+		if (e->sees_backlog)
 			flits += wf_flits_ahead(e->extras[id].credits_end_ps,
 						tick_ps, flit_ps);
 	}

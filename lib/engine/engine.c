@@ -63,8 +63,8 @@ int wf_engine_reset(struct wf_engine *e, const struct wf_routing *routing,
 	ret = wf_links_build(e, err) ?: wf_lockstep_new(e, err);
 	if (ret)
 		return ret;
-	if (e->count_stalls ||
-	    (routing->adaptive && !e->cut_through && !e->lockstep)) {
+	e->sees_backlog = routing->adaptive && !e->cut_through && !e->lockstep;
+	if (e->count_stalls || e->sees_backlog) {
 		e->extras = calloc(e->plenty + 1, sizeof(*e->extras));
 		if (!e->extras)
 			return wf_no_memory(err);

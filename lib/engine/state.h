@@ -200,6 +200,7 @@ struct wf_engine {
 	struct wf_channel_extra *extras; /* NULL unless one of them is needed */
 	struct wf_port_counters *counters; /* stalls, and totals at a resume */
 	bool count_stalls;
+	bool sees_backlog; /* routes are chosen by credits, which runs blur */
 };
 
 static inline struct wf_packet *wf_packet(const struct wf_engine *e,

@@ -135,7 +135,7 @@ static void serve_credits(struct wf_engine *e, const struct wf_event *event,
 			  const struct wf_event *end)
 {
 	struct wf_channel *channels = e->channels;
-	struct wf_channel_extra *extras = e->extras;
+	struct wf_channel_extra *extras = e->sees_backlog ? e->extras : NULL;
 	uint32_t readied[WF_CHUNK_EVENTS + 1];
 	uint64_t tick_ps = e->cal.tick_ps;
 	size_t n = 0;
@@ -285,6 +285,8 @@ static inline void return_credits(struct wf_engine *e, uint32_t id,
 {
 	struct wf_channel *out = &e->channels[id];
 
+	/* When a channel got its only credit is the end of a stall. */
+	early &= out->credits || !e->count_stalls;
 	if (!early || !has_stock(e, e->outputs[id >> e->vc_shift].free_ps,
 				 out->credits, time_ps)) {
 		wf_post_if(&e->cal, true, WF_EV_CREDITS, time_ps, id, count);
@@ -303,6 +305,7 @@ static inline void pass_flits(struct wf_engine *e, uint32_t id, uint32_t count,
 				   wf_packet(e, in->front)->request_ps :
 				   e->outputs[in->out >> e->vc_shift].free_ps;
 
+	early &= in->flits || in->out == e->nothing || !e->count_stalls;
 	if (!early || !has_stock(e, free_ps, in->flits, time_ps)) {
 		wf_post_if(&e->cal, true, WF_EV_FLITS, time_ps, id, count);
 		return;
@@ -336,8 +339,8 @@ static void serve_grants(struct wf_engine *e, const struct wf_event *event,
 {
 	uint32_t heads[WF_CHUNK_EVENTS + 1], tails[WF_CHUNK_EVENTS + 1];
 	size_t nr = end - event, nr_heads = 0, nr_tails = 0, i;
-	/* Counters, choices and multicast need to know what has really come. */
-	bool early = !e->extras && !e->nr_groups;
+	/* Choices and multicast need to know what has really come. */
+	bool early = !e->sees_backlog && !e->nr_groups;
 	uint64_t limit_ps = horizon_ps(e), times_ps[WF_CHUNK_EVENTS];
 	struct run runs[WF_CHUNK_EVENTS];
 
