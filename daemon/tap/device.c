@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
+#include <limits.h>
 #include <net/if.h>
 #include <linux/ethtool.h>
 #include <linux/if_tun.h>
@@ -20,19 +21,53 @@
 #define BACKPRESSURE_FRAMES 4096
 #define MOST_FRAMES 32767
 
-static int set_speed(uint64_t rate_bps)
+static int ask_ethtool(const struct tap_device *device, void *command)
+{
+	struct ifreq request = { .ifr_name = WF_INTERFACE,
+				 .ifr_data = command };
+
+	return ioctl(device->socket_fd, SIOCETHTOOL, &request);
+}
+
+static int set_speed(const struct tap_device *device, uint64_t rate_bps)
 {
 	struct ethtool_cmd settings = { .cmd = ETHTOOL_GSET };
-	struct ifreq request = { .ifr_name = WF_INTERFACE,
-				 .ifr_data = (void *)&settings };
-	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-	int ret = ioctl(fd, SIOCETHTOOL, &request);
+	uint64_t mbps = DIV_ROUND_UP(rate_bps, 1000000);
 
+	if (ask_ethtool(device, &settings))
+		return -1;
 	settings.cmd = ETHTOOL_SSET;
-	ethtool_cmd_speed_set(&settings, DIV_ROUND_UP(rate_bps, 1000000));
-	ret = ret ?: ioctl(fd, SIOCETHTOOL, &request);
-	close(fd);
-	return ret;
+	ethtool_cmd_speed_set(&settings, mbps && mbps <= INT_MAX ?
+						 (uint32_t)mbps :
+						 (uint32_t)SPEED_UNKNOWN);
+	return ask_ethtool(device, &settings);
+}
+
+/*
+ * The kernel opens the queue some time after the carrier has come, and drops
+ * frames until then. Since Linux 6.8, asking for the link makes it do so now.
+ */
+static int set_carrier(const struct tap_device *device, int on)
+{
+	struct ethtool_value link = { .cmd = ETHTOOL_GLINK };
+
+	return ioctl(device->fd, TUNSETCARRIER, &on) ||
+	       (on && ask_ethtool(device, &link));
+}
+
+void tap_device_follow(struct tap_device *device, const struct wf_topo *topo,
+		       uint32_t host)
+{
+	uint64_t rate_bps = 0;
+	uint32_t id;
+
+	wf_for_each_port(topo, host, id)
+		if (wf_port_is_live(topo, id))
+			rate_bps += wf_port_cable(topo, id)->rate_bps;
+	/* A host may have renamed its interface, which must not stop the fabric. */
+	if (rate_bps != device->rate_bps &&
+	    !(set_carrier(device, rate_bps > 0) | set_speed(device, rate_bps)))
+		device->rate_bps = rate_bps;
 }
 
 /*
@@ -40,7 +75,7 @@ static int set_speed(uint64_t rate_bps)
  * goes with its namespace: the kernel removes those in batches, whereas closing
  * the devices one by one waits for a grace period each.
  */
-int tap_device_open(struct host_link *link, uint64_t rate_bps,
+int tap_device_open(struct tap_device *device, struct host_link *link,
 		    struct wf_error *err)
 {
 	int fd = open("/dev/net/tun", O_RDWR | O_NONBLOCK | O_CLOEXEC);
@@ -55,13 +90,20 @@ int tap_device_open(struct host_link *link, uint64_t rate_bps,
 	link->queue_frames = features ? BACKPRESSURE_FRAMES : MOST_FRAMES;
 	request.ifr_flags = IFF_TAP | IFF_NO_PI | IFF_VNET_HDR | features;
 	if (ioctl(fd, TUNSETIFF, &request) || ioctl(fd, TUNSETPERSIST, 1) ||
-	    ioctl(fd, TUNSETOFFLOAD, TUN_F_CSUM | TUN_F_TSO4 | TUN_F_TSO_ECN) ||
-	    set_speed(rate_bps)) {
+	    ioctl(fd, TUNSETOFFLOAD, TUN_F_CSUM | TUN_F_TSO4 | TUN_F_TSO_ECN)) {
 		wf_error_set(err, "cannot make the TAP device of host %u: %m",
 			     link->host);
 		ret = errno == EBUSY ? -EBUSY : -EIO;
 		close(fd);
 		return ret;
 	}
-	return fd;
+	*device = (struct tap_device){
+		.fd = fd,
+		.socket_fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0),
+		.rate_bps = UINT64_MAX,
+	};
+	if (device->socket_fd < 0)
+		return wf_fail(err, EIO, "cannot open a socket in host %u: %m",
+			       link->host);
+	return 0;
 }

@@ -11,9 +11,9 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "daemon/agenda.h"
 #include "daemon/tap/classify.h"
 #include "daemon/tap/device.h"
-#include "daemon/timeline.h"
 #include "live/clock.h"
 #include "live/namespace.h"
 #include "live/stats.h"
@@ -40,7 +40,7 @@ struct tap_host {
 	struct tap_frame *buffer;
 	uint64_t queued_bytes;
 	bool stalled;
-	int fd;
+	struct tap_device device;
 };
 
 enum drop {
@@ -53,7 +53,7 @@ enum drop {
 
 struct tap {
 	struct relay relay;
-	struct timeline deliveries; /* of a frame, to a host */
+	struct agenda deliveries; /* of a frame, to a host */
 	uint64_t drops[NR_DROPS];
 	uint64_t late_ns;
 	uint64_t lateness[WORMFAB_LATE_BUCKETS];
@@ -80,7 +80,8 @@ static void read_next(struct tap_host *host)
 			malloc(sizeof(*host->buffer) + MAX_FRAME_BYTES));
 	host->read.done = on_read;
 	io_uring_prep_read(loop_sqe(&host->tap->relay.fabd->loop, &host->read),
-			   host->fd, host->buffer->data, MAX_FRAME_BYTES, 0);
+			   host->device.fd, host->buffer->data, MAX_FRAME_BYTES,
+			   0);
 }
 
 static void on_written(struct request *request, int result)
@@ -143,7 +144,7 @@ static void on_read(struct request *request, int result)
 		host->read.done = on_readable;
 		io_uring_prep_poll_add(loop_sqe(&host->tap->relay.fabd->loop,
 						request),
-				       host->fd, POLLIN);
+				       host->device.fd, POLLIN);
 		return;
 	}
 	/* Any other error means that a user has deleted the device. */
@@ -182,7 +183,7 @@ static void tap_arrive(struct relay *relay, struct frame *frame, uint32_t host,
 		return;
 	}
 	f->nr_users++;
-	timeline_add(&tap->deliveries, time_ns, f, host);
+	agenda_add(&tap->deliveries, time_ns, f, host);
 }
 
 static void tap_finish(struct relay *relay, struct frame *frame)
@@ -208,7 +209,8 @@ static void deliver(struct tap *tap, struct moment due, uint64_t now_ns)
 	tap->late_ns += late_ns;
 	tap->lateness[min(bucket, WORMFAB_LATE_BUCKETS - 1)]++;
 	io_uring_prep_write(loop_sqe(loop, &f->write),
-			    tap->hosts[due.detail].fd, f->data, f->len, 0);
+			    tap->hosts[due.detail].device.fd, f->data, f->len,
+			    0);
 	io_uring_submit(&loop->ring);
 }
 
@@ -218,9 +220,9 @@ static struct wake tap_turn(struct fabd *fabd)
 	struct wake wake = relay_advance(&tap->relay, wf_now_ns());
 	uint64_t turn_ns = wf_now_ns();
 
-	while (timeline_next(&tap->deliveries) <= turn_ns)
-		deliver(tap, timeline_take(&tap->deliveries), wf_now_ns());
-	wake.sharp_ns = timeline_next(&tap->deliveries);
+	while (agenda_next(&tap->deliveries) <= turn_ns)
+		deliver(tap, agenda_take(&tap->deliveries), wf_now_ns());
+	wake.sharp_ns = agenda_next(&tap->deliveries);
 	return wake;
 }
 
@@ -229,14 +231,15 @@ static int tap_add_link(struct fabd *fabd, struct host_link *link,
 {
 	struct tap *tap = fabd->way_data;
 	struct tap_host *host = &tap->hosts[link->host];
-	uint64_t rate_bps = host_rate_bps(fabd->model.fabric->topo, link->host);
+	int ret;
 
 	host->tap = tap;
 	do
-		host->fd = tap_device_open(link, rate_bps, err);
-	while (predecessor_lingers(host->fd));
-	if (host->fd < 0)
-		return host->fd;
+		ret = tap_device_open(&host->device, link, err);
+	while (predecessor_lingers(ret));
+	if (ret)
+		return ret;
+	tap_device_follow(&host->device, fabd->model.fabric->topo, link->host);
 	read_next(host);
 	return 0;
 }
@@ -257,8 +260,12 @@ static int tap_start(struct fabd *fabd, struct wf_error *err)
 static int tap_update(struct fabd *fabd, struct wf_error *err)
 {
 	struct tap *tap = fabd->way_data;
+	uint32_t host;
 
 	relay_update(&tap->relay);
+	for (host = 0; host < fabd->site.nr_hosts; host++)
+		tap_device_follow(&tap->hosts[host].device,
+				  fabd->model.fabric->topo, host);
 	return 0;
 }
 

@@ -64,7 +64,7 @@ static struct wf_host_cost cost_of(const struct passage *passage,
 static void schedule(struct passage *passage, enum step step, uint64_t time_ps)
 {
 	passage->step = step;
-	timeline_add(&passage->v->agenda, time_ps, passage, MOMENT_PASSAGE);
+	agenda_add(&passage->v->agenda, time_ps, passage, MOMENT_PASSAGE);
 }
 
 static void on_sent(struct transfer *transfer, uint64_t time_ps)
@@ -249,12 +249,12 @@ void passage_start(struct virtual_state *v, struct rank *from, uint32_t serial)
 	 * a rank with threads can be late.
 	 */
 	v->late_ps += v->known_ps - min(v->known_ps, command->time_ps);
-	timeline_insert(&v->agenda,
-			(struct moment){
-				.time = max(command->time_ps, v->known_ps),
-				.serial = 1ULL << 63 |
-					  (uint64_t)from->number << 32 | serial,
-				.item = passage,
-				.detail = MOMENT_PASSAGE,
-			});
+	agenda_insert(&v->agenda,
+		      (struct moment){
+			      .time = max(command->time_ps, v->known_ps),
+			      .serial = 1ULL << 63 |
+					(uint64_t)from->number << 32 | serial,
+			      .item = passage,
+			      .detail = MOMENT_PASSAGE,
+		      });
 }

@@ -169,9 +169,9 @@ static void park(struct virtual_state *v, struct rank *rank)
 	if (wait->kind == WF_WAIT_QUEUE)
 		release_if_queue_has_room(v, rank);
 	if (wait->kind == WF_WAIT_LOOK)
-		timeline_add(&v->agenda,
-			     wait->clock_ps - min(wait->clock_ps, v->blind_ps),
-			     rank, rank->parks);
+		agenda_add(&v->agenda,
+			   wait->clock_ps - min(wait->clock_ps, v->blind_ps),
+			   rank, rank->parks);
 }
 
 static void mark_started(struct virtual_state *v, struct rank *rank)

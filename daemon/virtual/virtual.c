@@ -24,7 +24,7 @@
 static bool step(struct virtual_state *v)
 {
 	struct model *model = &v->fabd->model;
-	uint64_t due_ps = timeline_next(&v->agenda);
+	uint64_t due_ps = agenda_next(&v->agenda);
 	uint64_t safe_ps = safe_until_ps(v);
 	uint64_t until_ps = min(due_ps, safe_ps);
 	struct moment moment;
@@ -45,7 +45,7 @@ static bool step(struct virtual_state *v)
 		return false;
 
 	model_advance(model, due_ps);
-	moment = timeline_take(&v->agenda);
+	moment = agenda_take(&v->agenda);
 	if (moment.detail == MOMENT_PASSAGE)
 		passage_step(moment.item, moment.time);
 	else

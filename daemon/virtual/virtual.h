@@ -2,8 +2,8 @@
 #ifndef FABD_VIRTUAL_H
 #define FABD_VIRTUAL_H
 
+#include "daemon/agenda.h"
 #include "daemon/fabd.h"
-#include "daemon/timeline.h"
 #include "live/spinner.h"
 #include "live/virtual.h"
 
@@ -74,7 +74,7 @@ struct virtual_state {
 	uint64_t known_ps;
 	uint64_t latest_ps; /* of any rank's clock */
 
-	struct timeline agenda;
+	struct agenda agenda;
 	struct passage *spare;
 	uint64_t nr_in_flight; /* in the model */
 	uint64_t nr_lost;
