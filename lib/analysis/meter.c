@@ -7,17 +7,9 @@
 #include "base/units.h"
 #include "base/util.h"
 
-/* Each doubling of latency is cut into this many bins: 0.2% apart at most. */
-#define BIN_BITS 9U
-#define NR_BINS ((65U - BIN_BITS) << BIN_BITS)
 /* Student's t for 95%, with WF_BATCHES - 1 degrees of freedom. */
 #define T_95 2.131
 #define MAX_LANES_SHOWN 24
-
-struct wf_bin {
-	uint64_t count;
-	uint64_t most_ps; /* so that a percentile is a latency that was seen */
-};
 
 int wf_meter_init(struct wf_meter *meter, const struct wf_routing *routing,
 		  const struct wf_engine_ops *ops, void *ctx,
@@ -25,11 +17,11 @@ int wf_meter_init(struct wf_meter *meter, const struct wf_routing *routing,
 {
 	*meter = (struct wf_meter){
 		.routing = routing,
-		.bins = calloc(NR_BINS, sizeof(*meter->bins)),
+		.latencies = calloc(1, sizeof(*meter->latencies)),
 		.busy_ps = calloc(routing->topo->nr_ports, sizeof(uint64_t)),
 		.batch = meter->batches,
 	};
-	if (!meter->bins || !meter->busy_ps)
+	if (!meter->latencies || !meter->busy_ps)
 		return wf_no_memory(err);
 	return wf_engine_new(&meter->engine, routing, ops, ctx, err);
 }
@@ -38,7 +30,7 @@ void wf_meter_uninit(struct wf_meter *meter)
 {
 	wf_engine_del(meter->engine);
 	free(meter->busy_ps);
-	free(meter->bins);
+	free(meter->latencies);
 }
 
 static uint64_t unicast_flits(const struct wf_meter *meter)
@@ -64,7 +56,7 @@ void wf_meter_begin_window(struct wf_meter *meter, uint64_t now_ps)
 	for (id = 0; id < meter->routing->topo->nr_ports; id++)
 		meter->busy_ps[id] =
 			wf_engine_port_counters(meter->engine, id).busy_ps;
-	memset(meter->bins, 0, NR_BINS * sizeof(*meter->bins));
+	memset(meter->latencies, 0, sizeof(*meter->latencies));
 	memset(meter->batches, 0, sizeof(meter->batches));
 	meter->batch = meter->batches;
 	meter->unicast_flits = unicast_flits(meter);
@@ -88,10 +80,6 @@ void wf_meter_record(struct wf_meter *meter, const struct wf_message *msg,
 		     uint64_t created_ps, uint64_t arrived_ps)
 {
 	uint64_t latency_ps = arrived_ps - created_ps;
-	unsigned int shift =
-		63 - BIN_BITS - __builtin_clzll(latency_ps | BIT(BIN_BITS));
-	struct wf_bin *bin =
-		&meter->bins[(shift << BIN_BITS) + (latency_ps >> shift)];
 
 	meter->last_arrival_ps = max(meter->last_arrival_ps, arrived_ps);
 	if (msg->group) {
@@ -99,25 +87,10 @@ void wf_meter_record(struct wf_meter *meter, const struct wf_message *msg,
 		meter->multicast_latency_ps += (double)latency_ps;
 		return;
 	}
-	bin->count++;
-	bin->most_ps = max(bin->most_ps, latency_ps);
+	wf_histogram_add(meter->latencies, latency_ps);
 	meter->batch->messages++;
 	meter->batch->latency_ps += (double)latency_ps;
 	meter->switches += msg->switches;
-}
-
-static double percentile_ps(const struct wf_meter *meter, uint64_t messages,
-			    unsigned int percent)
-{
-	uint64_t rank = DIV_ROUND_UP(messages * percent, 100), seen = 0;
-	uint32_t i;
-
-	for (i = 0; messages && i < NR_BINS; i++) {
-		seen += meter->bins[i].count;
-		if (seen >= rank)
-			return (double)meter->bins[i].most_ps;
-	}
-	return NAN;
 }
 
 /* Neighbouring messages are alike, so the spread is taken between batches. */
@@ -194,9 +167,12 @@ void wf_meter_read(const struct wf_meter *meter, uint64_t now_ps,
 	read_batches(meter, full_flits_per_ps * (double)result->duration_ps,
 		     result);
 	read_cables(meter, result);
-	result->latency_p50_ps = percentile_ps(meter, result->messages, 50);
-	result->latency_p99_ps = percentile_ps(meter, result->messages, 99);
-	result->latency_max_ps = percentile_ps(meter, result->messages, 100);
+	result->latency_p50_ps =
+		wf_histogram_quantile_ps(meter->latencies, 500);
+	result->latency_p99_ps =
+		wf_histogram_quantile_ps(meter->latencies, 990);
+	result->latency_max_ps =
+		wf_histogram_quantile_ps(meter->latencies, 1000);
 	result->multicasts = meter->multicasts;
 	result->multicast_latency_ps =
 		meter->multicast_latency_ps / (double)meter->multicasts;

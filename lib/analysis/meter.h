@@ -3,6 +3,7 @@
 #ifndef WF_METER_H
 #define WF_METER_H
 
+#include "analysis/histogram.h"
 #include "analysis/sim.h"
 
 #define WF_BATCHES 16U
@@ -16,7 +17,7 @@ struct wf_batch {
 struct wf_meter {
 	const struct wf_routing *routing;
 	struct wf_engine *engine;
-	struct wf_bin *bins; /* a histogram of latencies */
+	struct wf_histogram *latencies;
 	uint64_t *busy_ps; /* by port, as the window began */
 	uint64_t lost;
 	uint64_t last_arrival_ps;

@@ -59,8 +59,8 @@ static unsigned int least_backlog(const struct wf_engine *e,
 				  const struct wf_packet *packet,
 				  const struct wf_choice *choice)
 {
-	unsigned int i, best = 0, ties = 0;
-	uint32_t least = UINT32_MAX;
+	struct wf_contest contest = WF_NO_CONTEST;
+	unsigned int i;
 
 	for (i = 0; i < choice->nr_hops; i++) {
 		struct wf_hop hop = choice->hops[i];
@@ -71,14 +71,9 @@ static unsigned int least_backlog(const struct wf_engine *e,
 			return i;
 		flits = backlog_flits(choice, id,
 				      wf_allowed_vcs(e, packet, id, hop.state));
-		if (flits < least) {
-			least = flits;
-			ties = 0;
-		}
-		if (flits == least && !wf_random_below(choice->rng, ++ties))
-			best = i;
+		wf_contend(&contest, choice, i, flits);
 	}
-	return best;
+	return contest.best;
 }
 
 static unsigned int live_hops(const struct wf_engine *e, uint32_t node,

@@ -52,6 +52,29 @@ struct wf_choice {
 	const uint32_t *multicast_packets;
 };
 
+/* The cheapest hop so far. It starts as WF_NO_CONTEST. */
+struct wf_contest {
+	uint64_t least;
+	unsigned int best;
+	unsigned int ties;
+};
+
+#define WF_NO_CONTEST ((struct wf_contest){ .least = UINT64_MAX })
+
+/* Ties are broken at random, or the first port would get all of a light load. */
+static inline void wf_contend(struct wf_contest *contest,
+			      const struct wf_choice *choice, unsigned int hop,
+			      uint64_t cost)
+{
+	if (cost < contest->least) {
+		contest->least = cost;
+		contest->ties = 0;
+	}
+	if (cost == contest->least &&
+	    !wf_random_below(choice->rng, ++contest->ties))
+		contest->best = hop;
+}
+
 struct wf_routing;
 
 /* A row in the table of algorithms. */

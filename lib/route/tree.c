@@ -75,14 +75,13 @@ static uint32_t look_ahead(const struct wf_routing *routing,
 	return choice->multicast_packets[port_id] + (count ? least : 0);
 }
 
-/* Ties are broken at random, or the first port would get all of a light load. */
 static unsigned int select_least(const struct wf_routing *routing,
 				 struct wf_choice *choice)
 {
 	bool looks = routing->algorithm == &wf_tree_lookahead &&
 		     choice->multicast_packets;
-	unsigned int best = 0, ties = 0, i;
-	uint64_t least = UINT64_MAX;
+	struct wf_contest contest = WF_NO_CONTEST;
+	unsigned int i;
 
 	for (i = 0; i < choice->nr_hops; i++) {
 		uint32_t id = wf_port_id(routing->topo, choice->node,
@@ -90,18 +89,13 @@ static unsigned int select_least(const struct wf_routing *routing,
 		uint64_t flits = choice->backlog_flits(
 			choice, id, routing->states[0].vc_mask);
 
-		if (looks && flits <= least)
+		if (looks && flits <= contest.least)
 			flits += look_ahead(routing, choice, id,
 					    2 * WF_MAX_DIMS) *
 				 routing->params->packet_flits;
-		if (flits < least) {
-			least = flits;
-			ties = 0;
-		}
-		if (flits == least && !wf_random_below(choice->rng, ++ties))
-			best = i;
+		wf_contend(&contest, choice, i, flits);
 	}
-	return best;
+	return contest.best;
 }
 
 #define TREE_ALGORITHM(its_name, its_next, its_select)             \
