@@ -5,6 +5,7 @@
  *
  *	hello			each rank's number and processor name
  *	pingpong BYTES		one way between ranks 0 and 1, the median
+ *	crossed			the same, once both have connected at one time
  *	allreduce		of 8 bytes, the mean
  *	flows BYTES SRC:DST...	each flow's time, all started at once
  *	alltoall BYTES ROUNDS	the whole time; fails on wrong data
@@ -14,6 +15,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define REPEATS 21
 #define WARM_UP_ROUNDS 4
@@ -60,6 +62,18 @@ static void pingpong(int bytes)
 	if (!rank)
 		printf("%.1f\n", times_s[REPEATS / 2] * 1e9);
 	free(buffer);
+}
+
+/* Rank 0's connection waits at rank 1 while that one begins its own. */
+static void crossed(void)
+{
+	char byte = 0;
+
+	if (rank == 1)
+		usleep(200000);
+	MPI_Sendrecv_replace(&byte, 1, MPI_BYTE, !rank, 0, !rank, 0,
+			     MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+	pingpong(1);
 }
 
 /* Ranks that start apart stay apart, so only many rounds together mean anything. */
@@ -194,6 +208,8 @@ int main(int argc, char **argv)
 		hello();
 	else if (!strcmp(pattern, "pingpong") && argc == 3)
 		pingpong(number(argv[2]));
+	else if (!strcmp(pattern, "crossed"))
+		crossed();
 	else if (!strcmp(pattern, "allreduce"))
 		allreduce();
 	else if (!strcmp(pattern, "flows") && argc > 3 && argc - 3 <= MAX_FLOWS)

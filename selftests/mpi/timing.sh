@@ -39,6 +39,12 @@ test_netpipe_1MiB()
 	netpipe_agrees $MIB 10 10
 }
 
+# A rank that read its sockets only every 10 ms would make this 25 ms.
+test_connections_that_cross_cost_nothing_later()
+{
+	near "$(run -t mesh:2 --slowdown 1 --compute none -s send-cost=20500us -- patterns crossed)" 20.5e6 10
+}
+
 test_allreduce_at_slowdown_100_is_not_trusted()
 {
 	run -t torus:4x4 --slowdown 100 -- patterns allreduce

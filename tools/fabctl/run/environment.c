@@ -44,6 +44,11 @@ static const char *const socket_settings[][2] = {
 	/* Its emulated RDMA would add round trips to a rendezvous. */
 	{ "OMPI_MCA_btl_tcp_flags", "send,inplace" },
 	{ "OMPI_MCA_btl_tcp_rndv_eager_limit", "64" },
+	/*
+	 * When two ranks connect to each other at once, one can lose count of
+	 * its sockets, and then reads them only at this interval in us.
+	 */
+	{ "OMPI_MCA_mpi_event_tick_rate", "1" },
 	{ "OMPI_MCA_osc", "^sm,ucx" },
 	{ "UCX_TLS", "tcp,self" },
 	{ "UCX_NET_DEVICES", WF_INTERFACE },
