@@ -3,7 +3,8 @@
  * An MPI program that spends time in known ways, and prints nanoseconds.
  *
  *	sweep BYTES...		a ping-pong's one-way time at each size, the mean
- *	compute MS		each rank's time for that much CPU time
+ *	compute MS		each rank's number, and its time by MPI_Wtime and by
+ *				the true CPU clock, for at least that much of it
  *	threads MS COUNT	the same in each of COUNT threads, all at once
  *	waits US		a wait that long by MPI_Wait, MPI_Test and MPI_Iprobe
  *	clocks			a 2 s sleep by each clock, then a spin of 1 ms
@@ -99,14 +100,17 @@ static void burn(double time_ms)
 		;
 }
 
+/* Printing is computation too, so it waits until the accounts are closed. */
 static void compute(void)
 {
-	double start_s;
+	double start_ms = true_cpu_ms(), start_s = MPI_Wtime(), time_s, cpu_ms;
 
-	MPI_Barrier(WORLD);
-	start_s = MPI_Wtime();
 	burn(number(0));
-	print_each(MPI_Wtime() - start_s);
+	time_s = MPI_Wtime() - start_s;
+	cpu_ms = true_cpu_ms() - start_ms;
+	MPI_Finalize();
+	printf("%d %.3f %.3f\n", rank, time_s * 1e9, cpu_ms * 1e6);
+	exit(0);
 }
 
 static void *burner(void *unused)

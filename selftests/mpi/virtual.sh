@@ -84,22 +84,30 @@ test_measuring_adds_little_to_an_allreduce_of_64()
 	near "$seen_ns" "$exact_ns" 10
 }
 
+# charged_share MS OPTION...: each rank's time, over the CPU time that it used.
+charged_share()
+{
+	run "${@:2}" -- clockwork compute "$1" | sort -n >spent
+	awk '{ print $2 / $3 }' spent
+}
+
 test_computation_is_charged_however_many_share_the_cores()
 {
-	run -t torus:2 -- clockwork compute 10 | all_near 10e6 5
-	run -t torus:4x4x4 -- clockwork compute 10 | all_near 10e6 5
-	report '.rank_times[].compute_ns' | all_near 10e6 5
+	charged_share 10 -t torus:2 | all_near 1 5
+	charged_share 10 -t torus:4x4x4 | all_near 1 5
+	equal "$(wc -l <spent)" 64
+	report '.rank_times[].compute_ns' | paste spent - | awk '{ print $4 / $3 }' | all_near 1 5
 }
 
 test_a_factor_scales_computation()
 {
-	run -t torus:2 --compute 0.5 -- clockwork compute 20 | all_near 10e6 5
-	equal "$(exact_run -t torus:2 -- clockwork compute 20 | jq -s add)" 0
+	charged_share 20 -t torus:2 --compute 0.5 | all_near 0.5 5
+	charged_share 20 -t torus:2 --compute none | all_near 0 0
 }
 
 test_the_slowed_clock_stretches_computation()
 {
-	VIA=tap run -t torus:2 --slowdown 50 -- clockwork compute 10 | all_near 10e6 5
+	VIA=tap charged_share 10 -t torus:2 --slowdown 50 | all_near 1 5
 }
 
 test_threads_are_charged_side_by_side()
