@@ -42,7 +42,6 @@ struct wf_traffic {
 	uint32_t first_group;
 	uint64_t bytes;
 	uint64_t start_ps;
-	bool stopped;
 };
 
 int wf_multicast_parse(const char *text, struct wf_multicast_spec *spec,
@@ -219,7 +218,7 @@ static int inject_next(struct wf_traffic *t, uint32_t index, uint32_t src)
 	stream->slot += (uint64_t)(log(1 - wf_random_unit(&stream->rng)) *
 				   stream->slots_per_log);
 	created_ps = (double)stream->slot++ * stream->slot_ps + 0.5;
-	if (t->stopped || created_ps > LAST_CREATION_PS)
+	if (created_ps > LAST_CREATION_PS)
 		return 0;
 	msg.time_ps = t->start_ps + (uint64_t)created_ps;
 	msg.tag = WF_TRAFFIC_TAG | msg.time_ps;
@@ -271,11 +270,6 @@ int wf_traffic_sent(struct wf_traffic *t, const struct wf_message *msg)
 				 t->stream_of_host[msg->src];
 
 	return inject_next(t, index, msg->src);
-}
-
-void wf_traffic_stop(struct wf_traffic *t)
-{
-	t->stopped = true;
 }
 
 uint32_t wf_traffic_nr_streams(const struct wf_traffic *t)

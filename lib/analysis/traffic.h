@@ -51,9 +51,6 @@ int wf_traffic_start(struct wf_traffic *traffic, struct wf_engine *engine,
 /* For each sent() of a message that wf_is_traffic(). Only -ENOMEM fails it. */
 int wf_traffic_sent(struct wf_traffic *traffic, const struct wf_message *msg);
 
-/* Injects no more, so that the engine can run empty. */
-void wf_traffic_stop(struct wf_traffic *traffic);
-
 static inline bool wf_is_traffic(const struct wf_message *msg)
 {
 	return msg->tag & WF_TRAFFIC_TAG;

@@ -35,6 +35,9 @@ int wf_config_copy(struct wf_config *to, const struct wf_config *from,
 /* @key is a setting, or names one of the members above, as in "host-map". */
 int wf_config_set(struct wf_config *config, const char *key, const char *value,
 		  struct wf_error *err);
+/* From "KEY=VALUE"; the key "config" loads a file. */
+int wf_config_assign(struct wf_config *config, const char *text,
+		     struct wf_error *err);
 bool wf_config_has_key(const char *key);
 /* What the user gave for @key, or NULL. */
 const char *wf_config_get(const struct wf_config *config, const char *key);

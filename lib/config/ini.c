@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Configurations as INI files. Sections only group lines for the reader. */
+#include <csv.h>
+#include <ctype.h>
 #include <ini.h>
 #include <stdlib.h>
 #include <string.h>
@@ -65,16 +67,24 @@ static char *next_line(char *buffer, int room, void *data)
 	return buffer;
 }
 
+/* Between quotes, two of them stand for one. */
+static void unquote(char *value)
+{
+	const char *from = value + 1, *last = strchr(value, '\0') - 1;
+
+	if (*value != '"' || last == value || *last != '"')
+		return;
+	for (; from < last; from += 1 + !strncmp(from, "\"\"", 2))
+		*value++ = *from;
+	*value = '\0';
+}
+
 static int take_setting(void *data, const char *section, const char *key,
 			const char *cut_value)
 {
 	struct reader *r = data;
-	size_t len = strlen(r->value);
 
-	if (len >= 2 && r->value[0] == '"' && r->value[len - 1] == '"') {
-		r->value[len - 1] = '\0';
-		r->value++;
-	}
+	unquote(r->value);
 	r->seen_setting = true;
 	r->ret = wf_config_set(r->config, key, r->value, r->err);
 	return !r->ret;
@@ -118,10 +128,36 @@ int wf_config_load(struct wf_config *config, const char *path,
 	return ret;
 }
 
+int wf_config_assign(struct wf_config *config, const char *text,
+		     struct wf_error *err)
+{
+	char *copy = strdup(text), *value = copy, *key;
+	int ret;
+
+	if (!copy)
+		return wf_no_memory(err);
+	key = wf_trim(strsep(&value, "="));
+	if (!value)
+		ret = wf_fail(err, EINVAL,
+			      "'%s' is not KEY=VALUE, as in rate=200Gbit", text);
+	else if (!strcmp(key, "config"))
+		ret = wf_config_load(config, wf_trim(value), err);
+	else
+		ret = wf_config_set(config, key, wf_trim(value), err);
+	free(copy);
+	return ret;
+}
+
 static void write_setting(void *out, const char *key, const char *value)
 {
-	fprintf(out, strpbrk(value, "#;") ? "%s = \"%s\"\n" : "%s = %s\n", key,
-		value);
+	if (!strpbrk(value, "#;\"") && !isspace((unsigned char)*value) &&
+	    (!*value || !isspace((unsigned char)strchr(value, '\0')[-1]))) {
+		fprintf(out, "%s = %s\n", key, value);
+		return;
+	}
+	fprintf(out, "%s = ", key);
+	csv_fwrite(out, value, strlen(value));
+	fputc('\n', out);
 }
 
 void wf_config_write(const struct wf_config *config,

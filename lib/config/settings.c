@@ -161,6 +161,11 @@ int wf_config_set(struct wf_config *config, const char *key, const char *value,
 			wf_error_append(err, " %s", key_at(i));
 		return -EINVAL;
 	}
+	/* In the INI form, what follows would be another setting. */
+	if (strpbrk(value, "\r\n"))
+		return wf_fail(err, EINVAL,
+			       "%s: '%.80s' has a line break; write one line",
+			       key_at(i), value);
 	copy = strdup(value);
 	if (!copy)
 		return wf_no_memory(err);

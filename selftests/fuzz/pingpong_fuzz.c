@@ -3,7 +3,8 @@
 #include "analysis/calibrate.h"
 #include "rig.h"
 
-#define MAX_FITTED_SAMPLES 40U
+/* The fit simulates each size many times. */
+#define MAX_FITTED_BYTES 150000U
 
 void fuzz(char *text, size_t size)
 {
@@ -13,10 +14,14 @@ void fuzz(char *text, size_t size)
 	struct wf_params params;
 	struct wf_text topology;
 	struct wf_error err;
+	uint64_t bytes = 0;
+	size_t i;
 
-	if (!succeeds(wf_pingpong_parse(&pingpong, text, "input", &err),
-		      &err) ||
-	    pingpong.count > MAX_FITTED_SAMPLES)
+	if (!succeeds(wf_pingpong_parse(&pingpong, text, "input", &err), &err))
+		return;
+	for (i = 0; i < pingpong.count; i++)
+		bytes += pingpong.samples[i].bytes;
+	if (bytes > MAX_FITTED_BYTES)
 		return;
 	wf_measurement_across(&measurement, 1, &topology);
 	if (succeeds(wf_calibrate(&config, &measurement, &err), &err))

@@ -121,9 +121,6 @@ static void traffic_runs_beside_other_messages(void **state)
 	assert_in_range(b.own_ps, 150 * WF_PS_PER_US, 250 * WF_PS_PER_US);
 	assert_in_range(wf_engine_in_flight(engine), 2, 12);
 	assert_in_range(b.nr_arrived, 1400, 1600);
-	wf_traffic_stop(b.traffic);
-	assert_int_equal(wf_engine_advance(engine, WF_NEVER), 0);
-	assert_int_equal(wf_engine_in_flight(engine), 0);
 	wf_traffic_del(b.traffic);
 	wf_engine_del(engine);
 	wf_fabric_del(fabric);

@@ -4,8 +4,7 @@
 
 #include "analysis/bound/bound.h"
 #include "base/util.h"
-#include "tools/fabctl/fabric.h"
-#include "tools/fabctl/output.h"
+#include "tools/fabctl/sim.h"
 
 #define MAX_RIVALS_SHOWN 8U
 #define MAX_EFFORT 1000
@@ -251,6 +250,7 @@ static int run_bound(const struct args *args)
 	if (!path)
 		die(EXIT_USAGE,
 		    "no flows; give --flows FILE, as CSV with src,dst,size,burst,period");
+	check_room_for_output();
 	fabric = fabric_from_args(args);
 	r.topo = fabric->topo;
 	must(wf_flows_read(&r.flows, path, r.topo, &err), &err);

@@ -2,34 +2,21 @@
 /* From the fabric options to a fabric. */
 #include <string.h>
 
-#include "base/text.h"
 #include "route/check.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/live/standing.h"
 
-static void apply_assignment(struct wf_config *config, const char *text)
-{
-	char *copy = must_have(strdup(text)), *value = copy;
-	char *key = wf_trim(strsep(&value, "="));
-	struct wf_error err;
-
-	if (!value)
-		die(EXIT_USAGE,
-		    "--set: '%s' is not KEY=VALUE, as in rate=200Gbit", text);
-	must(wf_config_set(config, key, wf_trim(value), &err), &err);
-	free(copy);
-}
-
 /* A second --fail adds to the first, and to that of a file. */
 static void add_failures(struct wf_config *config, const char *list)
 {
+	struct wf_error err;
 	char *joined;
 
 	if (asprintf(&joined, "%s%s%s", config->fail ?: "",
 		     config->fail ? "," : "", list) < 0)
 		joined = NULL;
-	free(config->fail);
-	config->fail = must_have(joined);
+	must(wf_config_set(config, "fail", must_have(joined), &err), &err);
+	free(joined);
 }
 
 void config_from_args(struct wf_config *config, const struct args *args)
@@ -49,7 +36,7 @@ void config_from_args(struct wf_config *config, const struct args *args)
 		    !strcmp(name, "config"))
 			continue;
 		if (!strcmp(name, "set"))
-			apply_assignment(config, value);
+			must(wf_config_assign(config, value, &err), &err);
 		else if (!strcmp(name, "fail"))
 			add_failures(config, value);
 		else

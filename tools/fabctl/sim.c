@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "base/util.h"
@@ -49,8 +51,25 @@ struct wf_sim_spec sim_spec_from_args(const struct args *args)
 
 void sim_check_fabric(const struct args *args, const struct wf_fabric *fabric)
 {
+	check_room_for_output();
 	if (!arg_text(args, "allow-deadlock"))
 		fabric_must_be_sound(fabric);
+}
+
+void check_room_for_output(void)
+{
+	struct statvfs disk;
+	struct stat out;
+	bool failed = fstat(STDOUT_FILENO, &out) ||
+		      (!S_ISSOCK(out.st_mode) && write(STDOUT_FILENO, "", 0) < 0);
+
+	if (!failed && S_ISREG(out.st_mode) && !fstatvfs(STDOUT_FILENO, &disk) &&
+	    disk.f_blocks && !(geteuid() ? disk.f_bavail : disk.f_bfree)) {
+		errno = ENOSPC;
+		failed = true;
+	}
+	if (failed)
+		die(EXIT_FAILURE, "cannot write the output: %m");
 }
 
 void show_progress(const char *fmt, ...)

@@ -19,7 +19,10 @@
 /* Everything but the pattern, the load and the seed. Exits on an error. */
 struct wf_sim_spec sim_spec_from_args(const struct args *args);
 
-/* The deadlock and reachability check, as --allow-deadlock has it. */
+/* Before long work: exits if standard output is closed or on a full disk. */
+void check_room_for_output(void);
+
+/* That, and the deadlock and reachability check as --allow-deadlock has it. */
 void sim_check_fabric(const struct args *args, const struct wf_fabric *fabric);
 
 /* Adds the figures to @object. */
