@@ -210,7 +210,7 @@ test_a_dead_daemon_fails_the_run()
 	contains "$(cat err)" "daemon has died"
 }
 
-# hpcc TOPOLOGY ROWS COLUMNS: on a small problem.
+# hpcc_succeeds TOPOLOGY ROWS COLUMNS ORDER
 hpcc_succeeds()
 {
 	cat >hpccinf.txt <<-EOF
@@ -219,7 +219,7 @@ hpcc_succeeds()
 		HPL.out
 		8
 		1
-		200
+		$4
 		1
 		40
 		0
@@ -230,7 +230,7 @@ hpcc_succeeds()
 	EOF
 	printf '%s\n' 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 '#' 0 1200 0 40 >>hpccinf.txt
 	run "${QUICK[@]}" -t "$1" -n $(($2 * $3)) -- hpcc
-	grep -x Success=1 hpccoutf.txt
+	grep -x Success=1 hpccoutf.txt || fail "$(grep -i failed hpccoutf.txt)"
 	equal "$(report '[.dropped, .retransmits]')" "[0,0]"
 	# Its ping-pong alone sends messages of 2 MB.
 	holds "$(report .bytes) > 2e6 * $2 * $3"
@@ -240,12 +240,15 @@ hpcc_succeeds()
 
 test_hpcc_on_4_ranks()
 {
-	hpcc_succeeds torus:2x2 2 2
+	hpcc_succeeds torus:2x2 2 2 200
 }
 
+# On more than four ranks, RandomAccess cancels up to three receives a rank that
+# may already hold updates. It allows errors in 1% of its table, so the table
+# must be large beside those 48 messages of about 128 updates.
 test_hpcc_on_16_ranks()
 {
-	hpcc_succeeds torus:4x4 4 4
+	hpcc_succeeds torus:4x4 4 4 1040
 }
 
 run_tests "$@"
