@@ -7,7 +7,8 @@
 # and what it prints is shown only if it fails.
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-PATH=$ROOT/build:$PATH:/usr/sbin:/sbin
+BUILD=${WORMFAB_BUILD:-$ROOT/build}
+PATH=$BUILD:$PATH:/usr/sbin:/sbin
 export LC_ALL=C.UTF-8
 
 : "${KTAP_HELPERS:=$("$ROOT/scripts/kernel-source")/tools/testing/selftests/kselftest/ktap_helpers.sh}"

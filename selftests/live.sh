@@ -8,7 +8,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 VIA=${VIA:-tap}
-PATH=$ROOT/build/selftests/fabctl:$ROOT/build/selftests/mpi:$PATH
+PATH=$BUILD/selftests/fabctl:$BUILD/selftests/mpi:$PATH
 RUN_TIMEOUT_S=${RUN_TIMEOUT_S:-120}
 
 need_way()

@@ -9,7 +9,8 @@ set -euo pipefail
 shopt -s inherit_errexit
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-PATH=$ROOT/build:$PATH:/usr/sbin:/sbin
+BUILD=${WORMFAB_BUILD:-$ROOT/build}
+PATH=$BUILD:$PATH:/usr/sbin:/sbin
 WORK=$(mktemp -d)
 trap 'rm -rf "$WORK"' EXIT
 export LC_ALL=C

@@ -16,7 +16,7 @@ $(B)/selftests/mpi/%: selftests/mpi/%.c
 $(B)/selftests/mpi/%.mpich: selftests/mpi/%.c
 	$(call mpicc,mpich)
 
-$(B)/selftests/mpi/provider $(B)/selftests/mpi/provider.mpich: LDLIBS += -lfabric
+$(B)/selftests/mpi/provider $(B)/selftests/mpi/provider.mpich: override LDLIBS += -lfabric
 
 test-programs: $(MPI_PROGRAMS) $(MPI_PROGRAMS:=.mpich)
 

@@ -221,7 +221,7 @@ test_a_script_can_start_several_jobs()
 test_it_needs_no_privilege()
 {
 	need_root
-	cp -r "$ROOT"/build/{fabctl,fabd,wormfab-rank,libwormfab-preload.so,provider} .
+	cp -r "$BUILD"/{fabctl,fabd,wormfab-rank,libwormfab-preload.so,provider} .
 	cp "$(command -v patterns)" .
 	chmod -R a+rwX .
 	HOME=$PWD timeout 60 setpriv --reuid 65534 --regid 65534 --clear-groups \

@@ -2,7 +2,7 @@
 # The library lives in users' programs, so it shows them only what it replaces.
 
 $(call objects,tools/preload): WF_CFLAGS += -fvisibility=hidden -fno-plt -U_FORTIFY_SOURCE
-$(B)/libwormfab-preload.so: LDFLAGS += -shared -Wl,--exclude-libs,ALL -Wl,-z,defs
+$(B)/libwormfab-preload.so: private WF_LDFLAGS += -shared -Wl,--exclude-libs,ALL -Wl,-z,defs
 $(B)/libwormfab-preload.so: $(call objects,tools/preload) \
 			    $(B)/libwormfab-live.a $(B)/libwormfab.a
 	$(link)

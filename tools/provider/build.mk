@@ -5,7 +5,7 @@
 PROVIDER := $(B)/provider/libwormfab-fi.so
 
 $(PROVIDER): WF_LDLIBS += -lfabric
-$(PROVIDER): LDFLAGS += -shared -Wl,-z,nodelete,-z,now,--gc-sections,--exclude-libs,ALL
+$(PROVIDER): private WF_LDFLAGS += -shared -Wl,-z,nodelete,-z,now,--gc-sections,--exclude-libs,ALL
 $(call objects,tools/provider): WF_CFLAGS += -fvisibility=hidden -fno-plt -ftls-model=initial-exec
 $(PROVIDER): $(call objects,tools/provider) $(B)/libwormfab-live.a $(B)/libwormfab.a
 	$(link)
