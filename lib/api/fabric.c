@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "analysis/latency.h"
 #include "api/api.h"
-#include "base/text.h"
 #include "route/check.h"
 
 #define MAX_MESSAGE_BYTES (4ULL << 30)
@@ -46,27 +44,6 @@ const char *wormfab_version(void)
 	return WF_VERSION;
 }
 
-static int apply(struct wf_config *config, const char *setting,
-		 struct wf_error *err)
-{
-	char *copy = strdup(setting), *value = copy, *key;
-	int ret;
-
-	if (!copy)
-		return wf_no_memory(err);
-	key = wf_trim(strsep(&value, "="));
-	if (!value)
-		ret = wf_fail(err, EINVAL,
-			      "'%s' is not KEY=VALUE, as in topology=torus:4x4",
-			      setting);
-	else if (!strcmp(key, "config"))
-		ret = wf_config_load(config, wf_trim(value), err);
-	else
-		ret = wf_config_set(config, key, wf_trim(value), err);
-	free(copy);
-	return ret;
-}
-
 int wormfab_fabric_new(struct wormfab_fabric **fabric,
 		       const char *const *settings, struct wormfab_error *err)
 {
@@ -76,7 +53,7 @@ int wormfab_fabric_new(struct wormfab_fabric **fabric,
 	int ret = new ? 0 : wf_no_memory(&cause);
 
 	while (!ret && *settings)
-		ret = apply(&config, *settings++, &cause);
+		ret = wf_config_assign(&config, *settings++, &cause);
 	ret = ret ?: wf_fabric_new(&new->built, &config, &cause);
 	ret = ret ?: wf_routing_check_in_time(new->built->routing, &cause);
 	wf_config_uninit(&config);

@@ -12,6 +12,7 @@
 #include "engine/engine.h"
 
 #define NR_MESSAGES 600
+#define NR_HOSTS 16
 #define NR_SEEDS 8
 
 static struct wormfab_error err;
@@ -61,10 +62,10 @@ static void replay(const struct wormfab_fabric *fabric,
 }
 
 static void pass_on(struct wormfab_sim *sim, struct wormfab_message *message,
-		    uint32_t nr_hosts, struct wf_random *rng)
+		    struct wf_random *rng)
 {
-	message->dst = (message->src + 1 + wf_random_below(rng, nr_hosts - 1)) %
-		       nr_hosts;
+	message->dst = (message->src + 1 + wf_random_below(rng, NR_HOSTS - 1)) %
+		       NR_HOSTS;
 	message->bytes = wf_random_below(rng, 20000);
 	assert_false(wormfab_sim_send(sim, message, &err));
 }
@@ -81,17 +82,18 @@ static void answers_are_timed_as_if_known_ahead(void **state)
 		struct wormfab_fabric *fabric =
 			open_fabric(topologies[seed % 2],
 				    seed / 2 % 2 ? "preset=edr" : NULL);
-		uint32_t nr_hosts = wormfab_nr_hosts(fabric), sent, got = 0;
+		uint32_t sent, got = 0;
 		struct wf_random rng = { seed };
 		struct wormfab_message m;
 		struct wormfab_sim *sim;
 		uint64_t now_ps = 0;
 
+		assert_int_equal(wormfab_nr_hosts(fabric), NR_HOSTS);
 		assert_false(wormfab_sim_new(&sim, fabric, &err));
-		for (sent = 0; sent < nr_hosts; sent++) {
+		for (sent = 0; sent < NR_HOSTS; sent++) {
 			m = (struct wormfab_message){ .src = sent,
 						      .tag = sent };
-			pass_on(sim, &m, nr_hosts, &rng);
+			pass_on(sim, &m, &rng);
 		}
 		while (wormfab_sim_next(sim, WORMFAB_FOREVER, &m, &err) == 1) {
 			assert_true(m.arrival_ps >= now_ps);
@@ -103,7 +105,7 @@ static void answers_are_timed_as_if_known_ahead(void **state)
 			m.src = m.dst;
 			m.start_ps = now_ps;
 			m.tag = sent++;
-			pass_on(sim, &m, nr_hosts, &rng);
+			pass_on(sim, &m, &rng);
 		}
 		assert_int_equal(got, NR_MESSAGES);
 		replay(fabric, messages);
