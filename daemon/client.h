@@ -2,6 +2,8 @@
 #ifndef FABD_CLIENT_H
 #define FABD_CLIENT_H
 
+#include <sys/queue.h>
+
 #include "daemon/fabd.h"
 
 /*
@@ -11,8 +13,12 @@
 struct client {
 	struct request request;
 	struct fabd *fabd;
+	LIST_ENTRY(client) others;
 	int fd;
+	uid_t uid;
+	bool is_member; /* of the fabric's group, and not its owner */
 	char *buffer;
+	size_t room_bytes; /* for a request */
 	size_t done_bytes;
 	size_t reply_bytes;
 

@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The daemon's end of the control socket. It never blocks on a client. */
+/*
+ * The daemon's end of the control socket. It never blocks on a client, and holds
+ * one request or one reply for each. Connections are counted by user, so that
+ * one who opens too many shuts out nobody else.
+ */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -7,9 +11,13 @@
 
 #include "base/util.h"
 #include "daemon/client.h"
-#include "live/control.h"
 
+/* Only a change, which holds a whole configuration, needs more than a page. */
+#define SMALL_REQUEST_BYTES 4096U
 #define MAX_REQUEST_BYTES (1U << 20)
+#define MAX_USER_CLIENTS 64U
+#define MAX_MEMBER_CLIENTS 1024U /* of all members together */
+#define ACCEPT_PAUSE_NS 100000000
 
 struct listener {
 	struct request request;
@@ -17,6 +25,9 @@ struct listener {
 	int fd;
 };
 
+static LIST_HEAD(, client) clients;
+
+static void on_accepted(struct request *request, int fd);
 static void on_received(struct request *request, int result);
 static void on_sent(struct request *request, int result);
 
@@ -25,13 +36,14 @@ static void receive_more(struct client *client)
 	client->request.done = on_received;
 	io_uring_prep_recv(loop_sqe(&client->fabd->loop, &client->request),
 			   client->fd, client->buffer + client->done_bytes,
-			   MAX_REQUEST_BYTES - client->done_bytes, 0);
+			   client->room_bytes - client->done_bytes, 0);
 }
 
 static void await_request(struct client *client)
 {
 	free(client->buffer);
-	client->buffer = must_have(malloc(MAX_REQUEST_BYTES));
+	client->room_bytes = SMALL_REQUEST_BYTES;
+	client->buffer = must_have(malloc(client->room_bytes));
 	client->done_bytes = 0;
 	receive_more(client);
 }
@@ -48,6 +60,7 @@ static void send_more(struct client *client)
 static void client_del(struct client *client)
 {
 	ops_forget(client);
+	LIST_REMOVE(client, others);
 	close(client->fd);
 	free(client->buffer);
 	free(client);
@@ -87,19 +100,42 @@ static void on_sent(struct request *request, int result)
 		await_request(client);
 }
 
+/* For a client that is about to be hung up on, whether it listens or not. */
+static void say_why(int fd, const char *reason)
+{
+	struct wf_path line = wf_path("{\"error\":\"%s\"}\n", reason);
+
+	send(fd, line.s, strlen(line.s), MSG_DONTWAIT | MSG_NOSIGNAL);
+}
+
+static void receive_rest(struct client *client)
+{
+	if (client->done_bytes < client->room_bytes) {
+		receive_more(client);
+	} else if (client->is_member ||
+		   client->room_bytes >= MAX_REQUEST_BYTES) {
+		say_why(client->fd, "the request is too long");
+		client_del(client);
+	} else {
+		client->room_bytes *= 2;
+		client->buffer =
+			must_have(realloc(client->buffer, client->room_bytes));
+		receive_more(client);
+	}
+}
+
 static void on_received(struct request *request, int result)
 {
 	struct client *client = container_of(request, struct client, request);
 	json_t *message;
 
-	/* A request that fills the buffer ends here too, by a read of 0. */
 	if (result <= 0) {
 		client_del(client);
 		return;
 	}
 	client->done_bytes += result;
 	if (client->buffer[client->done_bytes - 1] != '\n') {
-		receive_more(client);
+		receive_rest(client);
 		return;
 	}
 	message = json_loadb(client->buffer, client->done_bytes, 0, NULL);
@@ -107,36 +143,75 @@ static void on_received(struct request *request, int result)
 	json_decref(message);
 }
 
-static void accept_next(struct listener *listener)
+static bool has_room_for(const struct client *new)
 {
-	io_uring_prep_accept(loop_sqe(&listener->fabd->loop,
-				      &listener->request),
+	unsigned int its = 0, members = 0;
+	struct client *client;
+
+	LIST_FOREACH(client, &clients, others) {
+		its += client->uid == new->uid;
+		members += client->is_member;
+	}
+	return its < MAX_USER_CLIENTS &&
+	       (!new->is_member || members < MAX_MEMBER_CLIENTS);
+}
+
+/* The socket's mode has kept out all but the owner and any group. */
+static void client_new(struct fabd *fabd, int fd)
+{
+	struct client *client = must_have(calloc(1, sizeof(*client)));
+	struct ucred peer = { .uid = -1 };
+
+	getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer,
+		   &(socklen_t){ sizeof(peer) });
+	client->fabd = fabd;
+	client->fd = fd;
+	client->uid = peer.uid;
+	client->is_member = fabd->site.has_group && peer.uid != geteuid();
+	if (has_room_for(client)) {
+		LIST_INSERT_HEAD(&clients, client, others);
+		await_request(client);
+		return;
+	}
+	say_why(fd, "too many connections to this fabric are open");
+	close(fd);
+	free(client);
+}
+
+static void accept_next(struct request *request, int result)
+{
+	struct listener *listener =
+		container_of(request, struct listener, request);
+
+	request->done = on_accepted;
+	io_uring_prep_accept(loop_sqe(&listener->fabd->loop, request),
 			     listener->fd, NULL, NULL, SOCK_CLOEXEC);
 }
 
 static void on_accepted(struct request *request, int fd)
 {
-	struct listener *listener =
-		container_of(request, struct listener, request);
+	static struct __kernel_timespec pause = { .tv_nsec = ACCEPT_PAUSE_NS };
+	struct fabd *fabd =
+		container_of(request, struct listener, request)->fabd;
 
 	if (fd >= 0) {
-		struct client *client = must_have(calloc(1, sizeof(*client)));
-
-		client->fabd = listener->fabd;
-		client->fd = fd;
-		await_request(client);
+		client_new(fabd, fd);
+		accept_next(request, 0);
+		return;
 	}
-	accept_next(listener);
+	/* Out of descriptors, another try would fail at once. */
+	request->done = accept_next;
+	io_uring_prep_timeout(loop_sqe(&fabd->loop, request), &pause, 0, 0);
 }
 
 int control_start(struct fabd *fabd, struct wf_error *err)
 {
-	static struct listener listener = { .request.done = on_accepted };
+	static struct listener listener;
 
 	listener.fabd = fabd;
-	listener.fd = wf_control_listen(&fabd->site, err);
+	listener.fd = wf_site_listen(&fabd->site, WF_SITE_CONTROL, err);
 	if (listener.fd < 0)
 		return listener.fd;
-	accept_next(&listener);
+	accept_next(&listener.request, 0);
 	return 0;
 }

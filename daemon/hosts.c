@@ -70,11 +70,13 @@ uint64_t host_rate_bps(const struct wf_topo *topo, uint32_t host)
 	return rate_bps;
 }
 
-static int set_sysctls(struct wf_error *err)
+static int set_sysctls(const struct wf_site *site, struct wf_error *err)
 {
 	static const char ipv6[] =
 		"/proc/sys/net/ipv6/conf/default/disable_ipv6";
-	struct wf_path groups = wf_path("%u %u", getegid(), getegid());
+	struct wf_path groups = site->has_group ?
+					wf_path("0 %d", INT_MAX) :
+					wf_path("%u %u", getegid(), getegid());
 	int ret = 0;
 	size_t i;
 
@@ -85,7 +87,7 @@ static int set_sysctls(struct wf_error *err)
 	/* The fabric carries no IPv6, which would otherwise announce itself. */
 	if (!ret && !access(ipv6, F_OK))
 		ret = wf_file_write(ipv6, "1", err);
-	/* In a user namespace, ping gets no capability from its file. */
+	/* A user namespace, or the door, denies ping its file's capability. */
 	return ret   ?:
 		       wf_file_write("/proc/sys/net/ipv4/ping_group_range",
 				     groups.s, err);
@@ -243,7 +245,7 @@ int hosts_create(struct fabd *fabd,
 			wf_ns_visit_host(&fabd->site, host, &link.created, err);
 		if (link.netns_fd < 0)
 			return link.netns_fd;
-		ret = link.created ? set_sysctls(err) : 0;
+		ret = link.created ? set_sysctls(&fabd->site, err) : 0;
 		ret = ret ?: add_link(fabd, &link, err);
 		if (!ret && link.created)
 			ret = configure(&link, err);

@@ -9,9 +9,10 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "daemon/fabd.h"
+#include "daemon/door.h"
 #include "live/priority.h"
 
 static const struct way *const ways[] = {
@@ -43,12 +44,13 @@ void way_update(struct fabd *fabd)
 static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 {
 	struct wf_fabric *fabric;
-	int ret;
+	int lock_fd, ret;
 
-	ret = wf_site_load(&fabd->site, dir, err) ?:
-		      wf_site_lock(&fabd->site, false, err);
-	if (ret < 0)
-		return ret;
+	umask(WF_SITE_UMASK);
+	lock_fd = wf_site_load(&fabd->site, dir, err) ?:
+			  wf_site_lock(&fabd->site, false, err);
+	if (lock_fd < 0)
+		return lock_fd;
 	fabd->way = ways[fabd->site.via];
 	if (!fabd->way)
 		return wf_fail(err, EINVAL, "%s names no way in", dir);
@@ -60,6 +62,8 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 
 	ret = wf_site_fabric(&fabd->site, &fabric, err);
 	ret = ret ?: model_init(&fabd->model, fabric, err);
+	if (!ret && fabd->site.has_group)
+		ret = door_start(fabd, lock_fd, err);
 	ret = ret   ?:
 		      (fabd->way->prepare ?
 			       fabd->way->prepare(&fabd->site, err) :

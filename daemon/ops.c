@@ -55,6 +55,8 @@ static int op_change(struct client *client, json_t *request,
 	const char *text;
 	int ret;
 
+	if (client->is_member)
+		return wf_fail(err, EPERM, "only root may change this fabric");
 	if (json_unpack(request, "{ss}", "config", &text))
 		return wf_fail(err, EINVAL, "a change needs a config");
 	if (model->changes)
@@ -98,6 +100,8 @@ static int op_pace(struct client *client, json_t *request, struct wf_error *err)
 static int op_job(struct client *client, json_t *request, struct wf_error *err)
 {
 	struct fabd *fabd = client->fabd;
+	double own = fabd->nr_jobs ? fabd->own_slowdown :
+				     fabd->site.pace.slowdown;
 	double slowdown;
 
 	if (json_unpack(request, "{sF}", "slowdown", &slowdown) ||
@@ -105,10 +109,14 @@ static int op_job(struct client *client, json_t *request, struct wf_error *err)
 		return wf_fail(
 			err, EINVAL,
 			"a connection runs one job, at a valid slowdown");
+	if (client->is_member && fabd->site.pace_chosen && slowdown != own)
+		return wf_fail(err, EPERM,
+			       "root has fixed this fabric's slowdown at %.10g",
+			       own);
 	client->runs_job = true;
 	client->survey = survey_new(&fabd->model);
 	if (!fabd->nr_jobs++) {
-		fabd->own_slowdown = fabd->site.pace.slowdown;
+		fabd->own_slowdown = own;
 		fabd->site.pace.slowdown = slowdown;
 		way_update(fabd);
 	}
@@ -118,8 +126,14 @@ static int op_job(struct client *client, json_t *request, struct wf_error *err)
 static int op_scenario(struct client *client, json_t *request,
 		       struct wf_error *err)
 {
-	int ret = job_arm(client->fabd, request, err);
+	int ret;
 
+	/* It disturbs others' jobs, and has the daemon map the client's file. */
+	if (client->is_member)
+		return wf_fail(
+			err, EPERM,
+			"only root may put background traffic on this fabric");
+	ret = job_arm(client->fabd, request, err);
 	if (ret)
 		return ret;
 	client->has_scenario = true;

@@ -5,11 +5,6 @@
 #include "live/control.h"
 #include "live/socket.h"
 
-int wf_control_listen(const struct wf_site *site, struct wf_error *err)
-{
-	return wf_socket_open(site->dir.s, WF_SITE_CONTROL, true, err);
-}
-
 int wf_control_connect(const struct wf_site *site, struct wf_error *err)
 {
 	return wf_socket_open(site->dir.s, WF_SITE_CONTROL, false, err);
@@ -30,13 +25,15 @@ static size_t receive_piece(void *buffer, size_t room, void *fd)
 int wf_control_call(int fd, json_t *request, json_t **reply,
 		    struct wf_error *err)
 {
-	json_t *answer = NULL, *refusal;
+	json_t *answer, *refusal;
 	int ret = 0;
 
-	if (!json_dump_callback(request, send_piece, &fd, JSON_COMPACT) &&
-	    !send_piece("\n", 1, &fd))
-		answer = json_load_callback(receive_piece, &fd,
-					    JSON_DISABLE_EOF_CHECK, NULL);
+	/* A daemon that has hung up may have said why. */
+	if (json_dump_callback(request, send_piece, &fd, JSON_COMPACT) ||
+	    send_piece("\n", 1, &fd))
+		shutdown(fd, SHUT_WR);
+	answer = json_load_callback(receive_piece, &fd, JSON_DISABLE_EOF_CHECK,
+				    NULL);
 	json_decref(request);
 	if (!answer)
 		return wf_fail(err, EPIPE, "the fabric's daemon has died");

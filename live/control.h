@@ -11,8 +11,7 @@
  * The reply is another, with an "error" if the request was refused.
  */
 
-/* Both return a socket. */
-int wf_control_listen(const struct wf_site *site, struct wf_error *err);
+/* Returns a socket. */
 int wf_control_connect(const struct wf_site *site, struct wf_error *err);
 
 /* Takes over @request. @reply may be NULL. -EPIPE if the daemon is gone. */

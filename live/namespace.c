@@ -126,8 +126,8 @@ int wf_ns_setup(const struct wf_site *site, struct wf_error *err)
 	if (!site->pinned)
 		wf_tree_remove(dir.s);
 	/* On a file system of their own, all the mounts go with one umount. */
-	if (!mkdir(dir.s, 0755) && site->pinned &&
-	    mount("wormfab", dir.s, "tmpfs", 0, "mode=755"))
+	if (!mkdir(dir.s, 0700) && site->pinned &&
+	    mount("wormfab", dir.s, "tmpfs", 0, "mode=700"))
 		return wf_fail(err, EPERM, "cannot mount %s: %m", dir.s);
 	if (geteuid())
 		ret = new_user_namespace(site, OUTER, err) ?:
@@ -216,5 +216,7 @@ int wf_ns_become_host(const struct wf_site *site, const char *hostname,
 
 int wf_ns_become_launcher(const struct wf_site *site, struct wf_error *err)
 {
+	if (wf_site_as_member(site))
+		return 0;
 	return join_user(site, OUTER, err) ?: new_network(err);
 }

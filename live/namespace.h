@@ -35,7 +35,10 @@ int wf_ns_join_host(const struct wf_site *site, uint32_t host,
 int wf_ns_become_host(const struct wf_site *site, const char *hostname,
 		      struct wf_error *err);
 
-/* Moves to a new network that has only its loopback interface, and that up. */
+/*
+ * Moves to a new network that has only its loopback interface, and that up. A
+ * group's member has no means to, and stays.
+ */
 int wf_ns_become_launcher(const struct wf_site *site, struct wf_error *err);
 
 #endif

@@ -3,9 +3,11 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "live/site.h"
+#include "live/socket.h"
 
 #define SETUP "setup.json"
 
@@ -30,6 +32,8 @@ int wf_site_save(const struct wf_site *site, struct wf_error *err)
 			  site->pace_chosen, "slowdown", site->pace.slowdown,
 			  "floor_ns", site->pace.floor_ns, "capacity_bps",
 			  site->pace.capacity_bps);
+	if (site->has_group)
+		json_object_set_new(setup, "group", json_integer(site->group));
 	text = json_dumps(setup, JSON_INDENT(2));
 	json_decref(setup);
 	if (!text)
@@ -67,6 +71,9 @@ int wf_site_load(struct wf_site *site, const char *dir, struct wf_error *err)
 			site->via++;
 		site->pinned = pinned;
 		site->pace_chosen = pace_chosen;
+		site->has_group = json_object_get(setup, "group");
+		site->group =
+			json_integer_value(json_object_get(setup, "group"));
 	}
 	json_decref(setup);
 	return ret;
@@ -85,12 +92,26 @@ int wf_site_fabric(const struct wf_site *site, struct wf_fabric **fabric,
 	return ret;
 }
 
+int wf_site_listen(const struct wf_site *site, const char *file,
+		   struct wf_error *err)
+{
+	int fd = wf_socket_open(site->dir.s, file, true, err);
+	struct wf_path path = wf_site_path(site, file);
+
+	if (fd < 0 || !site->has_group ||
+	    (!chown(path.s, -1, site->group) && !chmod(path.s, 0660)))
+		return fd;
+	wf_error_set(err, "cannot give %s to its group: %m", path.s);
+	close(fd);
+	return -EIO;
+}
+
 /* An open file description lock can be tested without being taken. */
 int wf_site_lock(const struct wf_site *site, bool wait, struct wf_error *err)
 {
 	struct wf_path path = wf_site_path(site, WF_SITE_LOCK);
 	struct flock lock = { .l_type = F_WRLCK };
-	int fd = open(path.s, O_RDWR | O_CREAT | O_CLOEXEC, 0644);
+	int fd = open(path.s, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 
 	if (fd < 0)
 		return wf_fail(err, EIO, "cannot open %s: %m", path.s);
@@ -103,13 +124,19 @@ int wf_site_lock(const struct wf_site *site, bool wait, struct wf_error *err)
 
 bool wf_site_has_daemon(const struct wf_site *site)
 {
-	int fd = open(wf_site_path(site, WF_SITE_LOCK).s, O_RDONLY | O_CLOEXEC);
 	struct flock lock = { .l_type = F_WRLCK };
-	bool held;
+	bool member = wf_site_as_member(site), held;
+	struct wf_error ignored;
+	int fd;
 
+	fd = member ? wf_socket_open(site->dir.s, WF_SITE_CONTROL, false,
+				     &ignored) :
+		      open(wf_site_path(site, WF_SITE_LOCK).s,
+			   O_RDONLY | O_CLOEXEC);
 	if (fd < 0)
 		return false;
-	held = !fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK;
+	held = member ||
+	       (!fcntl(fd, F_OFD_GETLK, &lock) && lock.l_type != F_UNLCK);
 	close(fd);
 	return held;
 }

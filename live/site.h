@@ -3,6 +3,7 @@
 #define WF_SITE_H
 
 #include <stdbool.h>
+#include <unistd.h>
 
 #include "config/fabric.h"
 #include "live/files.h"
@@ -17,7 +18,12 @@
  *	control		that daemon's socket
  *	hosts		the fabric's /etc/hosts
  *	ns/		its namespaces; see live/namespace.h
+ *	door/		how a group's members enter those; see live/door.h
+ *
+ * The directory's mode keeps others out. Its group, if it has one, may read the
+ * files, but not the lock, which a reader could hold against the owner.
  */
+#define WF_SITE_UMASK 022
 #define WF_SITE_CONFIG "fabric.ini"
 #define WF_SITE_CONTROL "control"
 #define WF_SITE_HOSTS "hosts"
@@ -61,7 +67,16 @@ struct wf_site {
 	/* The user chose the slowdown, so a job leaves it alone. */
 	bool pace_chosen;
 	struct wf_pace pace;
+	/* Root has let this group's members use it. */
+	bool has_group;
+	gid_t group;
 };
+
+/* Whether this process uses root's site as a member of its group. */
+static inline bool wf_site_as_member(const struct wf_site *site)
+{
+	return site->has_group && geteuid();
+}
 
 static inline struct wf_path wf_site_path(const struct wf_site *site,
 					  const char *file)
@@ -75,6 +90,10 @@ int wf_site_load(struct wf_site *site, const char *dir, struct wf_error *err);
 
 /* Builds the fabric as it now is. */
 int wf_site_fabric(const struct wf_site *site, struct wf_fabric **fabric,
+		   struct wf_error *err);
+
+/* Returns a socket at @file in the site, for the owner and any group. */
+int wf_site_listen(const struct wf_site *site, const char *file,
 		   struct wf_error *err);
 
 /* Returns a descriptor that holds the lock, or -EBUSY. */

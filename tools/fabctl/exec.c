@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "live/door.h"
 #include "live/namespace.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/live/standing.h"
@@ -10,6 +11,7 @@ static int run_exec(const struct args *args)
 {
 	char **program = args->words + 2 + !strcmp(args->words[2], "--");
 	struct wf_fabric *fabric;
+	struct wf_door door;
 	struct wf_site site;
 	struct wf_error err;
 	uint32_t host;
@@ -19,12 +21,17 @@ static int run_exec(const struct args *args)
 	standing_find(&site, args->words[0]);
 	fabric = standing_fabric(&site);
 	host = host_from_word(fabric, args->words[1]);
-	if (site.via != WF_VIA_MODULE)
+	if (site.via != WF_VIA_MODULE || wf_site_as_member(&site))
 		standing_revive(&site);
 	else if (!wf_site_has_daemon(&site))
 		notice("fabric '%s' is unmodelled; 'fabctl up %s' attaches a daemon",
 		       site.name, site.name);
 
+	if (wf_site_as_member(&site)) {
+		must(wf_door_open(&door, &site, host, &err), &err);
+		must(wf_door_exec(&door, program[0], program, false, &err),
+		     &err);
+	}
 	must(wf_ns_gain_access(&site, &err), &err);
 	must(wf_ns_join_host(&site, host, &err), &err);
 	must(wf_ns_become_host(&site, wf_node_name(fabric->topo, host).s, &err),

@@ -177,6 +177,7 @@ static int run_route_set(const struct args *args)
 	int ret;
 
 	standing_choose(&site, arg_text(args, "fabric"));
+	standing_must_own(&site, "change its tables");
 	standing_lock();
 	fabric = standing_fabric(&site);
 	edit_from_args(fabric, args);

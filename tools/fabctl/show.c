@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <grp.h>
+
 #include "config/presets.h"
 #include "live/address.h"
 #include "tools/fabctl/live/standing.h"
@@ -30,6 +32,8 @@ static enum state find_state(const struct wf_site *site, json_t *object)
 
 	if (site->via != WF_VIA_MODULE)
 		return wf_site_has_daemon(site) ? MODELLED : STOPPED;
+	if (wf_site_as_member(site))
+		return wf_site_has_daemon(site) ? MODELLED : UNMODELLED;
 	module = site_module(site);
 	must(wf_module_fabric_get(module, site->name, &status, &err), &err);
 	wf_module_close(module);
@@ -40,6 +44,13 @@ static enum state find_state(const struct wf_site *site, json_t *object)
 			       wf_site_has_daemon(site) ?
 		       MODELLED :
 		       UNMODELLED;
+}
+
+static json_t *group_name(gid_t number)
+{
+	struct group *entry = getgrgid(number);
+
+	return json_string(entry ? entry->gr_name : wf_path("%u", number).s);
 }
 
 static json_t *describe(const struct wf_site *site, enum state *state)
@@ -57,6 +68,8 @@ static json_t *describe(const struct wf_site *site, enum state *state)
 			   WF_INTERFACE, "first_address",
 			   wf_show_address(wf_host_address(0)).s);
 	wf_fabric_del(fabric);
+	if (site->has_group)
+		json_object_set_new(object, "group", group_name(site->group));
 	*state = find_state(site, object);
 	json_object_set_new(object, "state", json_string(states[*state].name));
 	if (wf_site_has_daemon(site))
@@ -92,6 +105,10 @@ void show_fabric(const struct wf_site *site, bool json)
 		    json_real_value(json_object_get(object, "slowdown")));
 	print_field(stdout, "state", "%s%s", states[state].name,
 		    states[state].advice);
+	if (site->has_group)
+		print_field(stdout, "group",
+			    "%s may use it, and root change it",
+			    json_text(object, "group"));
 	if (pid)
 		print_field(stdout, "daemon", "%lld", json_integer_value(pid));
 	json_decref(object);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The commands that make and remove a standing fabric. */
+#include <grp.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -14,8 +15,42 @@ static void remove_fabric(const char *name)
 {
 	struct wf_site site;
 
-	standing_load(&site, name);
+	standing_load_own(&site, name);
 	site_remove(&site);
+}
+
+/* Sets the site's group if the option is there. */
+static void group_from_args(struct wf_site *site, const struct args *args)
+{
+	const char *name = arg_text(args, "group");
+	struct wf_error ignored;
+	struct group *entry;
+	uint64_t number;
+
+	if (!name)
+		return;
+	if (geteuid())
+		die(EXIT_FAILURE,
+		    "--group needs root, which alone can start programs as the members");
+	entry = getgrnam(name);
+	if (entry)
+		number = entry->gr_gid;
+	else if (wf_parse_count(name, 0, INT_MAX, &number, &ignored))
+		die(EXIT_USAGE, "--group: '%s' is no group's name or number",
+		    name);
+	site->has_group = true;
+	site->group = number;
+}
+
+static bool is_same_group(const struct wf_site *a, const struct wf_site *b)
+{
+	return a->has_group == b->has_group && a->group == b->group;
+}
+
+static _Noreturn void refuse_to_replace(const char *name)
+{
+	die(EXIT_FAILURE, "fabric '%s' exists; 'fabctl down %s' removes it",
+	    name, name);
 }
 
 static void create(struct wf_site *site, const struct wf_fabric *fabric)
@@ -23,7 +58,9 @@ static void create(struct wf_site *site, const struct wf_fabric *fabric)
 	struct wf_error err;
 	int ret;
 
-	if (mkdir(site->dir.s, 0700))
+	if (mkdir(site->dir.s, 0700) ||
+	    (site->has_group &&
+	     (chown(site->dir.s, -1, site->group) || chmod(site->dir.s, 0750))))
 		die(EXIT_FAILURE, "cannot make %s: %m", site->dir.s);
 	ret = pace_measure(&site->pace, site->via, site->dir.s, &err);
 	if (!ret && site->pace.slowdown == SLOWDOWN_AUTO)
@@ -41,7 +78,7 @@ static bool is_same_fabric(const struct wf_site *old, const struct wf_site *new,
 			   const struct wf_fabric *fabric)
 {
 	struct wf_fabric *its = standing_fabric(old);
-	bool same = old->via == new->via &&
+	bool same = old->via == new->via &&is_same_group(old, new) &&
 		    !strcmp(old->topology, basename(fabric->config.topology)) &&
 		    !strcmp(its->routing->algorithm->name,
 			    fabric->routing->algorithm->name) &&
@@ -67,20 +104,19 @@ static void up_as_described(const struct args *args, struct wf_site *site)
 		.pace.slowdown = slowdown_from_args(args, 1),
 	};
 	snprintf(site->name, sizeof(site->name), "%s", name);
+	group_from_args(site, args);
 	fabric_must_fit_live(fabric);
 	site->via = via_from_args(args);
 
 	standing_lock();
-	exists = standing_load(&old, name);
+	exists = standing_load_own(&old, name);
 	if (exists && !wf_site_has_daemon(&old) &&
 	    is_same_fabric(&old, site, fabric)) {
 		*site = old;
 		standing_revive(site);
 	} else if (exists &&
 		   (wf_site_has_daemon(&old) || old.via == WF_VIA_MODULE)) {
-		die(EXIT_FAILURE,
-		    "fabric '%s' exists; 'fabctl down %s' removes it", name,
-		    name);
+		refuse_to_replace(name);
 	} else {
 		remove_fabric(name);
 		create(site, fabric);
@@ -93,6 +129,11 @@ static int run_up(const struct args *args)
 	struct wf_site site;
 
 	if (!arg_first_config(args) && standing_load(&site, args->words[0])) {
+		struct wf_site asked = site;
+
+		group_from_args(&asked, args);
+		if (!is_same_group(&site, &asked))
+			refuse_to_replace(site.name);
 		standing_lock();
 		standing_revive(&site);
 	} else {
@@ -106,8 +147,10 @@ static int run_down(const struct args *args)
 {
 	struct wf_site site;
 
-	if (access(standing_dir(args->words[0]).s, F_OK))
+	if (access(standing_dir(args->words[0]).s, F_OK)) {
 		standing_find(&site, args->words[0]);
+		standing_must_own(&site, "remove it");
+	}
 	standing_lock();
 	remove_fabric(args->words[0]);
 	return EXIT_SUCCESS;
@@ -117,6 +160,7 @@ static const struct opt up_options[] = {
 	VIA_OPTION,
 	{ "slowdown", 0, "FACTOR",
 	  "run this many times slower, or auto (default: 1)" },
+	{ "group", 0, "GROUP", "as root: let its members use the fabric" },
 	{},
 };
 

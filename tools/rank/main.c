@@ -8,10 +8,12 @@
  */
 #include <err.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/units.h"
+#include "live/door.h"
 #include "live/job.h"
 #include "live/namespace.h"
 #include "live/priority.h"
@@ -41,18 +43,34 @@ static char **read_command(void)
 	return words;
 }
 
+/* A member of a group gets only as far as @door, whose fd is then set. */
 static int move_to_host(const struct wf_job *job,
-			const struct wf_job_rank *rank, struct wf_error *error)
+			const struct wf_job_rank *rank, struct wf_door *door,
+			struct wf_error *error)
 {
 	struct pmix_relay relay;
 	struct wf_site site;
+	int ret;
 
-	return wf_site_load(&site, job->site_dir.s, error)	 ?:
-		       pmix_relay_start(&relay, error)		 ?:
-		       wf_ns_gain_access(&site, error)		 ?:
-		       wf_ns_join_host(&site, rank->host, error) ?:
-		       pmix_relay_listen(&relay, error)		 ?:
-		       wf_ns_become_host(&site, rank->hostname, error);
+	ret = wf_site_load(&site, job->site_dir.s, error);
+	ret = ret ?: pmix_relay_start(&relay, error);
+	if (ret)
+		return ret;
+	wf_priority_wake_promptly();
+	if (wf_site_as_member(&site)) {
+		ret = wf_door_open(door, &site, rank->host, error);
+		return ret   ?:
+			       pmix_relay_listen(&relay, door->host_socket,
+						 error);
+	}
+	ret = wf_ns_gain_access(&site, error);
+	ret = ret ?: wf_ns_join_host(&site, rank->host, error);
+	ret = ret   ?:
+		      pmix_relay_listen(&relay,
+					socket(AF_INET,
+					       SOCK_STREAM | SOCK_CLOEXEC, 0),
+					error);
+	return ret ?: wf_ns_become_host(&site, rank->hostname, error);
 }
 
 /* Open MPI names a window's shared memory after the machine, not the host. */
@@ -70,7 +88,10 @@ int main(int argc, char **argv)
 {
 	const char *number = wf_launcher_rank();
 	struct wf_job *job = wf_job_open();
+	struct wf_door door = { .fd = -1 };
 	struct wf_error error;
+	const char *file;
+	char **words;
 	uint64_t rank;
 
 	if (!job || !number)
@@ -80,20 +101,16 @@ int main(int argc, char **argv)
 		errx(EXIT_NOT_RUN,
 		     "rank %s has no host, since the job has %u ranks; raise -n or --ranks-per-host of 'fabctl run'",
 		     number, job->nr_ranks);
-	if (job->is_virtual) {
+	if (job->is_virtual)
 		separate_windows(job, &job->ranks[rank]);
-	} else {
-		if (move_to_host(job, &job->ranks[rank], &error))
-			errx(EXIT_NOT_RUN, "%s", error.text);
-		wf_priority_wake_promptly();
-	}
+	else if (move_to_host(job, &job->ranks[rank], &door, &error))
+		errx(EXIT_NOT_RUN, "%s", error.text);
 	setenv(WF_RANK_VARIABLE, number, 1);
 
-	if (argc > 2) {
-		execv(argv[1], argv + 2);
-		err(EXIT_NOT_RUN, "%s", argv[1]);
-	}
-	argv = read_command();
-	execvp(argv[0], argv);
-	err(EXIT_NOT_RUN, "%s", argv[0]);
+	words = argc > 2 ? argv + 2 : read_command();
+	file = argc > 2 ? argv[1] : words[0];
+	if (door.fd >= 0 && wf_door_exec(&door, file, words, true, &error))
+		errx(EXIT_NOT_RUN, "%s", error.text);
+	execvp(file, words);
+	err(EXIT_NOT_RUN, "%s", file);
 }

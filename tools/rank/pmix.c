@@ -127,16 +127,14 @@ int pmix_relay_start(struct pmix_relay *relay, struct wf_error *err)
 	return 0;
 }
 
-int pmix_relay_listen(struct pmix_relay *relay, struct wf_error *err)
+int pmix_relay_listen(struct pmix_relay *relay, int fd, struct wf_error *err)
 {
 	struct sockaddr_in address = loopback(0);
 	socklen_t len = sizeof(address);
 	char **variable;
-	int fd;
 
 	if (!relay->server_port)
-		return 0;
-	fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+		return close(fd);
 	if (bind(fd, (struct sockaddr *)&address, len) || listen(fd, 1) ||
 	    getsockname(fd, (struct sockaddr *)&address, &len) ||
 	    !pass_descriptor(relay->channel, &fd))

@@ -19,7 +19,10 @@ struct pmix_relay {
 
 /* In the launcher's network. */
 int pmix_relay_start(struct pmix_relay *relay, struct wf_error *err);
-/* In the host's network. Points this process's environment at the relay. */
-int pmix_relay_listen(struct pmix_relay *relay, struct wf_error *err);
+/*
+ * Takes over @fd, a new TCP socket in the host's network. Points this process's
+ * environment at the relay.
+ */
+int pmix_relay_listen(struct pmix_relay *relay, int fd, struct wf_error *err);
 
 #endif

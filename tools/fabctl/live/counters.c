@@ -1,131 +1,35 @@
 // SPDX-License-Identifier: MIT
-#include <string.h>
-
-#include "base/text.h"
-#include "base/util.h"
-#include "live/address.h"
 #include "live/control.h"
-#include "live/namespace.h"
+#include "live/counters.h"
+#include "live/door.h"
 #include "tools/fabctl/live/counters.h"
 
-#define TX_DROP_COLUMN 11
-
-static const struct {
-	const char *cause;
-	int attribute;
-} module_drops[] = {
-	{ "no_route", WORMFAB_A_STATS_DROP_NO_ROUTE },
-	{ "loop", WORMFAB_A_STATS_DROP_LOOP },
-	{ "no_host", WORMFAB_A_STATS_DROP_NO_HOST },
-	{ "not_ipv4", WORMFAB_A_STATS_DROP_NOT_IPV4 },
-	{ "host_down", WORMFAB_A_STATS_DROP_HOST_DOWN },
-	{ "too_big", WORMFAB_A_STATS_DROP_TOO_BIG },
-	{ "no_memory", WORMFAB_A_STATS_DROP_NO_MEMORY },
-	/* The daemon drops only what its tables have no route for. */
-	{ "no_route", WORMFAB_A_STATS_DROP_VERDICT },
-};
-
-static void add_module(const struct wf_site *site, json_t *stats)
+static void add_up(json_t *sum, json_t *part)
 {
-	struct wf_module *module = site_module(site);
-	struct wf_module_status status;
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(part, key, value) {
+		if (json_is_integer(value))
+			wf_stats_add(sum, key, json_integer_value(value));
+		else if (json_object_get(sum, key))
+			add_up(json_object_get(sum, key), value);
+		else
+			json_object_set(sum, key, value);
+	}
+}
+
+static void add_kernel(const struct wf_site *site, json_t *stats)
+{
 	struct wf_error err;
-	size_t i;
+	json_t *kernel;
 
-	must(wf_module_fabric_get(module, site->name, &status, &err), &err);
-	wf_module_close(module);
-	wf_stats_add(stats, "module_frames",
-		     status.stats[WORMFAB_A_STATS_DELIVERED_FRAMES]);
-	wf_stats_add(stats, "module_bytes",
-		     status.stats[WORMFAB_A_STATS_DELIVERED_BYTES]);
-	wf_stats_add(stats, "unmodelled",
-		     status.stats[WORMFAB_A_STATS_UNMODELLED]);
-	wf_stats_add_lateness(stats, status.stats[WORMFAB_A_STATS_LATE_NS],
-			      status.lateness);
-	for (i = 0; i < ARRAY_SIZE(module_drops); i++)
-		wf_stats_add_drops(stats, module_drops[i].cause,
-				   status.stats[module_drops[i].attribute]);
-}
-
-static uint64_t number_in_column(const char *text, size_t column)
-{
-	char *end;
-
-	for (; column; column--, text = end)
-		strtoll(text, &end, 10);
-	return strtoull(text, NULL, 10);
-}
-
-/* /proc/net/snmp has a line of names for each protocol, and then one of values. */
-static uint64_t snmp_value(const char *text, const char *protocol,
-			   const char *name)
-{
-	const char *names = strstr(text, protocol), *c;
-	const char *values = names ? strstr(names + 1, protocol) : NULL;
-	const char *found = values ? strstr(names, name) : NULL;
-	size_t column = 0;
-
-	if (!found)
-		return 0;
-	for (c = names; c < found; c++)
-		column += *c == ' ';
-	return number_in_column(values + strlen(protocol), column);
-}
-
-static int add_host(const struct wf_site *site, json_t *stats,
-		    struct wf_error *err)
-{
-	const char *device;
-	char *text;
-
-	if (wf_text_read("/proc/self/net/snmp", &text, err))
-		return -EIO;
-	wf_stats_add(stats, "retransmits",
-		     snmp_value(text, "Tcp:", " RetransSegs"));
-	wf_stats_add_drops(stats, "socket_full",
-			   snmp_value(text, "Udp:", " RcvbufErrors"));
-	wf_stats_add_drops(stats, "host_queue",
-			   snmp_value(text, "Ip:", " OutDiscards"));
-	wf_stats_add_drops(stats, "reassembly",
-			   snmp_value(text, "Ip:", " ReasmFails"));
-	free(text);
-	if (site->via != WF_VIA_TAP)
-		return 0;
-
-	if (wf_text_read("/proc/self/net/dev", &text, err))
-		return -EIO;
-	device = strstr(text, WF_INTERFACE ":");
-	if (device)
-		wf_stats_add_drops(stats, "tap_full",
-				   number_in_column(strchr(device, ':') + 1,
-						    TX_DROP_COLUMN));
-	free(text);
-	return 0;
-}
-
-static int read_hosts(const struct wf_site *site, json_t *stats,
-		      struct wf_error *err)
-{
-	uint32_t host;
-	int ret = 0;
-
-	for (host = 0; host < site->nr_hosts && !ret; host++)
-		ret = wf_ns_join_host(site, host, err) ?:
-			      add_host(site, stats, err);
-	return ret;
-}
-
-static void add_hosts(const struct wf_site *site, json_t *stats)
-{
-	json_t *hosts, *count;
-	struct wf_error err;
-	const char *cause;
-
-	must(site_in_child(site, read_hosts, &hosts, &err), &err);
-	wf_stats_add(stats, "retransmits", wf_stats_get(hosts, "retransmits"));
-	json_object_foreach(json_object_get(hosts, "drops"), cause, count)
-		wf_stats_add_drops(stats, cause, json_integer_value(count));
-	json_decref(hosts);
+	must(wf_site_as_member(site) ?
+		     wf_door_counters(site, &kernel, &err) :
+		     site_in_child(site, wf_counters_add, &kernel, &err),
+	     &err);
+	add_up(stats, kernel);
+	json_decref(kernel);
 }
 
 json_t *counters_read(const struct wf_site *site)
@@ -135,10 +39,9 @@ json_t *counters_read(const struct wf_site *site)
 		has_daemon ? site_call(site, json_pack("{ss}", "op", "stats")) :
 			     json_object();
 
-	if (site->via == WF_VIA_MODULE)
-		add_module(site, stats);
-	if (wf_via_has_hosts(site->via) && (has_daemon || site->pinned))
-		add_hosts(site, stats);
+	if (wf_via_has_hosts(site->via) &&
+	    (has_daemon || (site->pinned && !wf_site_as_member(site))))
+		add_kernel(site, stats);
 	return stats;
 }
 

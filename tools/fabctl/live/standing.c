@@ -7,27 +7,45 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/suggest.h"
 #include "tools/fabctl/live/standing.h"
 
 #define NAME_CHARACTERS \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
+#define ROOTS_DIR "/run/wormfab"
+
+/* Not a link, and nobody else can put anything in it. */
+static bool is_own_dir(const char *path)
+{
+	struct stat dir;
+
+	return !lstat(path, &dir) && S_ISDIR(dir.st_mode) &&
+	       dir.st_uid == geteuid() && !(dir.st_mode & (S_IWGRP | S_IWOTH));
+}
+
 static struct wf_path runtime_dir(void)
 {
 	const char *own = getenv("XDG_RUNTIME_DIR");
+	mode_t old_umask = umask(0);
 	struct wf_path dir;
-	struct stat stat;
+	bool absent;
 
 	if (!geteuid())
-		dir = wf_path("/run/wormfab");
-	else if (own && own[0] == '/' && !access(own, W_OK))
+		dir = wf_path(ROOTS_DIR);
+	else if (own && own[0] == '/' && is_own_dir(own))
 		dir = wf_path("%s/wormfab", own);
 	else
 		dir = wf_path("/tmp/wormfab-%u", geteuid());
-	/* In /tmp, someone else could have made it first. */
-	if (!lstat(dir.s, &stat) &&
-	    (!S_ISDIR(stat.st_mode) || stat.st_uid != geteuid()))
-		die(EXIT_FAILURE, "%s is not a directory of yours", dir.s);
+	/* Made before it is checked, or another user could make it in between. */
+	absent = mkdir(dir.s, geteuid() ? 0700 : 0755) && errno != EEXIST;
+	umask(old_umask);
+	if (absent)
+		die(EXIT_FAILURE, "cannot make %s: %m", dir.s);
+	if (!is_own_dir(dir.s))
+		die(EXIT_FAILURE, "%s is not a directory of yours alone%s",
+		    dir.s,
+		    geteuid() ? "; set XDG_RUNTIME_DIR to one that is" : "");
 	return dir;
 }
 
@@ -48,56 +66,99 @@ void standing_lock(void)
 
 	if (fd >= 0)
 		return;
-	mkdir(runtime_dir().s, 0700);
-	fd = open(runtime_dir().s, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	umask(WF_SITE_UMASK);
+	/* Not the directory itself, which anyone who can list it could lock. */
+	fd = open(wf_path("%s/.lock", runtime_dir().s).s,
+		  O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (fd < 0 || flock(fd, LOCK_EX))
 		die(EXIT_FAILURE, "cannot use %s: %m", runtime_dir().s);
 }
 
 /* A daemon makes its socket last, so that marks a fabric that came up whole. */
-bool standing_load(struct wf_site *site, const char *name)
+static bool load_whole(struct wf_site *site, const char *dir)
 {
 	struct wf_error err;
-	int ret = wf_site_load(site, standing_dir(name).s, &err);
+	int ret = wf_site_load(site, dir, &err);
 
 	if (ret != -ENOENT)
 		must(ret, &err);
 	return !ret && !access(wf_site_path(site, WF_SITE_CONTROL).s, F_OK);
 }
 
-json_t *standing_names(void)
+bool standing_load_own(struct wf_site *site, const char *name)
 {
-	json_t *names = json_array();
+	return load_whole(site, standing_dir(name).s);
+}
+
+bool standing_load(struct wf_site *site, const char *name)
+{
+	return standing_load_own(site, name) ||
+	       (geteuid() &&
+		load_whole(site, wf_path(ROOTS_DIR "/%s", name).s));
+}
+
+void standing_must_own(const struct wf_site *site, const char *deed)
+{
+	if (wf_site_as_member(site))
+		die(EXIT_FAILURE, "fabric '%s' is root's; only root may %s",
+		    site->name, deed);
+}
+
+static void add_names(json_t *set, const char *dir)
+{
 	struct dirent **entries;
 	struct wf_site site;
-	int count = scandir(runtime_dir().s, &entries, NULL, alphasort), i;
+	int count = scandir(dir, &entries, NULL, alphasort), i;
 
 	for (i = 0; i < count; i++) {
 		const char *name = entries[i]->d_name;
 
-		if (name[0] != '.' && standing_load(&site, name))
-			json_array_append_new(names, json_string(name));
+		if (name[0] != '.' &&
+		    load_whole(&site, wf_path("%s/%s", dir, name).s))
+			json_object_set_new(set, name, json_null());
 		free(entries[i]);
 	}
 	if (count >= 0)
 		free(entries);
+}
+
+json_t *standing_names(void)
+{
+	json_t *set = json_object(), *names = json_array(), *value;
+	const char *name;
+
+	add_names(set, runtime_dir().s);
+	add_names(set, ROOTS_DIR);
+	json_object_foreach(set, name, value)
+		json_array_append_new(names, json_string(name));
+	json_decref(set);
 	return names;
 }
 
 void standing_find(struct wf_site *site, const char *name)
 {
-	struct wf_error list = {};
+	struct wf_path roots = wf_path(ROOTS_DIR "/%s", name);
+	struct wf_offer offer = { .typed = name };
 	json_t *names, *other;
+	struct wf_error err;
 	size_t i;
 
 	if (standing_load(site, name))
 		return;
+	if (!access(roots.s, F_OK) && access(roots.s, X_OK))
+		die(EXIT_FAILURE,
+		    "fabric '%s' is root's, and is not shared with a group of yours",
+		    name);
 	names = standing_names();
 	json_array_foreach(names, i, other)
-		wf_error_append(&list, " %s", json_string_value(other));
+		wf_offer_add(&offer, json_string_value(other));
 	json_decref(names);
-	die(EXIT_FAILURE, "no fabric '%s'; %s%s", name,
-	    list.text[0] ? "there are:" : "'fabctl up' makes one", list.text);
+	wf_error_set(&err, "no fabric '%s'", name);
+	wf_offer_tell(&offer,
+		      offer.names.text[0] ? "there are:" :
+					    "'fabctl up' makes one",
+		      &err);
+	die(EXIT_FAILURE, "%s", err.text);
 }
 
 void standing_choose(struct wf_site *site, const char *name)
@@ -119,6 +180,7 @@ void standing_revive(const struct wf_site *site)
 
 	if (wf_site_has_daemon(site))
 		return;
+	standing_must_own(site, "replace its daemon, which has died");
 	must(site_start_daemon(site, true, &err), &err);
 	notice("fabric '%s' had no daemon; started a new one", site->name);
 }
@@ -128,6 +190,7 @@ void standing_change(const struct wf_site *site, const struct wf_config *config,
 {
 	char *text = config_text(config, params);
 
+	standing_must_own(site, "change it");
 	standing_revive(site);
 	json_decref(site_call(site, json_pack("{ss ss}", "op", "change",
 					      "config", text)));
@@ -149,7 +212,7 @@ struct wf_fabric *standing_fabric_as_programmed(const struct wf_site *site)
 	struct wf_module *module;
 	struct wf_error err;
 
-	if (site->via != WF_VIA_MODULE)
+	if (site->via != WF_VIA_MODULE || wf_site_as_member(site))
 		return fabric;
 	module = site_module(site);
 	wf_table_del(fabric->routing->table);

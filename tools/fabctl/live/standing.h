@@ -4,8 +4,12 @@
 
 #include "tools/fabctl/live/site.h"
 
-/* Standing fabrics: a user's sites that go by name. All exit on an error. */
+/*
+ * Standing fabrics are sites that go by name: the user's own, and then those
+ * that root shares with a group of the user's. All exit on an error.
+ */
 
+/* Where the user's own has its site. */
 struct wf_path standing_dir(const char *name);
 
 /* Keeps other commands from changing any of them until this process ends. */
@@ -13,11 +17,15 @@ void standing_lock(void);
 
 /* False if there is none, or only what a failed `up` has left. */
 bool standing_load(struct wf_site *site, const char *name);
+bool standing_load_own(struct wf_site *site, const char *name);
 void standing_find(struct wf_site *site, const char *name);
 /* @name may be NULL if there is only one. */
 void standing_choose(struct wf_site *site, const char *name);
 
-/* The names, in order, as a JSON array. */
+/* Tells a member that only root may do @deed. */
+void standing_must_own(const struct wf_site *site, const char *deed);
+
+/* The names, as a JSON array. */
 json_t *standing_names(void);
 
 /* Starts a new daemon if the fabric has lost its own. */
@@ -28,7 +36,7 @@ void standing_change(const struct wf_site *site, const struct wf_config *config,
 		     const struct wf_params *params);
 
 struct wf_fabric *standing_fabric(const struct wf_site *site);
-/* The same, with the tables that the module holds if it serves the fabric. */
+/* The same, with the tables that the module holds, for root. */
 struct wf_fabric *standing_fabric_as_programmed(const struct wf_site *site);
 
 /* Refuses fabric options beside --fabric. False without --fabric. */
