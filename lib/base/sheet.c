@@ -8,6 +8,7 @@
 
 #define MAX_CELLS 64U
 #define MAX_TITLE_LINES 32U
+#define MAX_ROW_BYTES (64U << 10)
 
 static const char separators[] = ",;\t|";
 
@@ -20,6 +21,7 @@ struct reader {
 	char *cells[MAX_CELLS];
 	unsigned int nr_cells;
 	bool no_memory;
+	bool too_long;
 	bool row_done;
 };
 
@@ -45,20 +47,27 @@ static void clear_row(struct reader *r)
 {
 	while (r->nr_cells)
 		free(r->cells[--r->nr_cells]);
-	r->row_done = false;
+	r->row_done = r->too_long = false;
 }
 
 /* Fills in cells[], less empty ones at the end, and returns the text after. */
 static const char *read_row(struct reader *r, const char *text)
 {
+	size_t room = MAX_ROW_BYTES;
+
 	clear_row(r);
 	while (*text && !r->row_done) {
-		size_t len = strcspn(text, "\n");
-		bool comment = !r->nr_cells && text[strspn(text, " \t")] == '#';
+		size_t len = strchrnul(text, '\n') - text;
+		bool skipped = !r->nr_cells && room == MAX_ROW_BYTES &&
+			       strchr("#\n", text[strspn(text, " \t")]);
 
 		len += text[len] == '\n';
-		if (!comment)
+		if (!skipped && len > room) {
+			r->too_long = r->row_done = true;
+		} else if (!skipped) {
 			csv_parse(&r->parser, text, len, on_cell, on_row, r);
+			room -= len;
+		}
 		text += len;
 		r->line++;
 	}
@@ -150,6 +159,11 @@ static int take_row(struct reader *r, void *ctx, struct wf_error *err)
 
 	if (r->no_memory)
 		return wf_no_memory(err);
+	if (r->too_long)
+		return wf_fail(
+			err, EINVAL,
+			"a row longer than the limit of %u KiB; is a quote left open?",
+			MAX_ROW_BYTES >> 10);
 	if (r->nr_cells > r->width)
 		return wf_fail(err, EINVAL, "%u cells, but only %u columns",
 			       r->nr_cells, r->width);
@@ -195,7 +209,7 @@ int wf_sheet_read(const char *path, const struct wf_sheet *sheet, void *ctx,
 		ret = no_header(path, sheet, err);
 	while (rest && *rest && !ret) {
 		rest = read_row(&r, rest);
-		if (r.nr_cells || r.no_memory)
+		if (r.nr_cells || r.no_memory || r.too_long)
 			ret = take_row(&r, ctx, err);
 		if (ret)
 			wf_error_prefix(err, "%s:%u", path, r.line);

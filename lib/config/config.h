@@ -26,6 +26,7 @@ struct wf_config {
 	char *host_map;
 	char *uplinks;
 	char *values[WF_MAX_SETTINGS]; /* by row of the table of settings */
+	uint32_t max_live_hosts; /* the caller's own; 0 if it works offline */
 };
 
 void wf_config_uninit(struct wf_config *config);

@@ -60,7 +60,8 @@ static int fit_buffers(struct wf_fabric *f, struct wf_error *err)
 static int build(struct wf_fabric *f, struct wf_error *err)
 {
 	const struct wf_config *config = &f->config;
-	struct wf_topo_options options = { config->host_map, config->uplinks };
+	struct wf_topo_options options = { config->host_map, config->uplinks,
+					   config->max_live_hosts };
 	int ret;
 
 	ret = wf_config_resolve(config, &f->params, err);
@@ -99,19 +100,24 @@ int wf_fabric_new_unrouted(struct wf_fabric **fabric,
 	return ret;
 }
 
+int wf_fabric_route(struct wf_fabric *f, struct wf_error *err)
+{
+	int ret = wf_routing_new(&f->routing, f->config.routing, f->topo,
+				 &f->params, err);
+
+	if (!ret && f->config.tables)
+		ret = wf_routing_load(f->routing, f->config.tables, err);
+	return ret;
+}
+
 int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
 		  struct wf_error *err)
 {
-	struct wf_fabric *f;
+	struct wf_fabric *f = NULL;
 	int ret;
 
 	ret = wf_fabric_new_unrouted(&f, config, err);
-	if (ret)
-		return ret;
-	ret = wf_routing_new(&f->routing, config->routing, f->topo, &f->params,
-			     err);
-	if (!ret && config->tables)
-		ret = wf_routing_load(f->routing, config->tables, err);
+	ret = ret ?: wf_fabric_route(f, err);
 	if (ret)
 		wf_fabric_del(f);
 	else

@@ -20,6 +20,7 @@ int wf_fabric_new(struct wf_fabric **fabric, const struct wf_config *config,
 int wf_fabric_new_unrouted(struct wf_fabric **fabric,
 			   const struct wf_config *config,
 			   struct wf_error *err);
+int wf_fabric_route(struct wf_fabric *fabric, struct wf_error *err);
 void wf_fabric_del(struct wf_fabric *fabric);
 
 #endif

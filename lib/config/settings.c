@@ -31,6 +31,7 @@ struct setting {
 	const char *choices[3];
 };
 
+#define MAX_VALUE_BYTES (256U << 10)
 #define MIN_RATE_BPS 1000ULL
 #define MAX_RATE_BPS 100000000000000ULL
 #define MAX_POWER_UW 1000000000ULL
@@ -161,6 +162,10 @@ int wf_config_set(struct wf_config *config, const char *key, const char *value,
 			wf_error_append(err, " %s", key_at(i));
 		return -EINVAL;
 	}
+	if (strlen(value) > MAX_VALUE_BYTES)
+		return wf_fail(err, EINVAL,
+			       "%s: longer than the limit of %u KiB", key_at(i),
+			       MAX_VALUE_BYTES >> 10);
 	/* In the INI form, what follows would be another setting. */
 	if (strpbrk(value, "\r\n"))
 		return wf_fail(err, EINVAL,
@@ -189,7 +194,7 @@ int wf_config_copy(struct wf_config *to, const struct wf_config *from,
 	int ret = 0;
 	size_t i;
 
-	*to = (struct wf_config){};
+	*to = (struct wf_config){ .max_live_hosts = from->max_live_hosts };
 	for (i = 0; i < NR_KEYS && !ret; i++)
 		if (*text_at(from, i))
 			ret = wf_config_set(to, key_at(i), *text_at(from, i),

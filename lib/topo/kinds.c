@@ -99,6 +99,7 @@ int wf_topo_open(struct wf_topo **topo, const char *spec,
 	*topo = calloc(1, sizeof(**topo));
 	if (!*topo)
 		return wf_no_memory(err);
+	(*topo)->max_live_hosts = options->max_live_hosts;
 	ret = fill(*topo, spec, options, params, err) ?:
 		      wf_topo_index_names(*topo, err);
 	if (ret) {

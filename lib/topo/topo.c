@@ -18,6 +18,10 @@ int wf_topo_reserve(struct wf_topo *topo, uint64_t nr_hosts,
 	if (nr_hosts > WF_MAX_HOSTS)
 		return wf_fail(err, EINVAL, "more than the limit of %u hosts",
 			       WF_MAX_HOSTS);
+	if (topo->max_live_hosts && nr_hosts > topo->max_live_hosts)
+		return wf_fail(err, EINVAL,
+			       "%u hosts; the limit for a live fabric is %u",
+			       (uint32_t)nr_hosts, topo->max_live_hosts);
 	if (nr_switches > MAX_SWITCHES)
 		return wf_fail(err, EINVAL,
 			       "more than the limit of %u switches",

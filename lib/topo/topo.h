@@ -52,6 +52,7 @@ struct wf_topo {
 	/* Each host lies as one of the first so many do; 0 if not known. */
 	uint32_t host_period;
 	uint32_t root_switch; /* to rank the others from; WF_NONE for any */
+	uint32_t max_live_hosts; /* as in the options */
 
 	/* What a file adds. Each may be NULL. */
 	char **names; /* per node; without them, all go by number (h0, s0) */
@@ -63,10 +64,11 @@ struct wf_topo {
 	const char *preset; /* with it, cables have their own rate, not delay */
 };
 
-/* How to read a file. Each may be NULL. */
+/* How to make a topology. Each may be left out. */
 struct wf_topo_options {
 	const char *host_map;
 	const char *uplinks;
+	uint32_t max_live_hosts; /* 0 for an offline fabric */
 };
 
 /* A row in the table of generators. */

@@ -2,6 +2,7 @@
 /* From the fabric options to a fabric. */
 #include <string.h>
 
+#include "live/address.h"
 #include "route/check.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/live/standing.h"
@@ -70,19 +71,32 @@ static void warn_of_idle_rate(const struct wf_config *config,
 		       wf_show_rate(fabric->params.rate_bps).s);
 }
 
+static bool goes_live(const struct command *command)
+{
+	const struct opt *opt;
+
+	for (opt = command->options; opt && opt->name; opt++)
+		if (!strcmp(opt->name, "via"))
+			return true;
+	return false;
+}
+
 struct wf_fabric *fabric_from_config(const struct args *args,
 				     const struct wf_config *config)
 {
+	struct wf_config limited = *config;
 	struct wf_fabric *fabric;
 	struct wf_error err;
 	struct wf_site site;
 
 	if (standing_from_args(&site, args))
 		return standing_fabric_as_programmed(&site);
+	if (goes_live(args->command))
+		limited.max_live_hosts = WF_MAX_LIVE_HOSTS;
 	if (args->command->flags & NEEDS_NO_ROUTING)
-		must(wf_fabric_new_unrouted(&fabric, config, &err), &err);
+		must(wf_fabric_new_unrouted(&fabric, &limited, &err), &err);
 	else
-		must(wf_fabric_new(&fabric, config, &err), &err);
+		must(wf_fabric_new(&fabric, &limited, &err), &err);
 	if (fabric->routing && fabric->routing->note[0])
 		notice("%s", fabric->routing->note);
 	print_warnings(fabric->topo);

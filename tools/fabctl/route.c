@@ -66,7 +66,7 @@ static int run_route_show(const struct args *args)
 {
 	struct wf_fabric *fabric = fabric_from_args(args);
 	uint32_t node = WF_NONE, dst = WF_NONE;
-	json_t *entries = json_array();
+	const char *before = "";
 	struct wf_entry entry = {};
 	struct wf_table *table;
 	struct wf_error err;
@@ -77,22 +77,29 @@ static int run_route_show(const struct args *args)
 	if (args->nr_words > 1)
 		dst = host_from_word(fabric, args->words[1]);
 	table = table_of(fabric);
-	if (!args->json)
-		puts("# node\tdestination\tstate\tport/next state");
+	/* Entry by entry, since all of them as JSON could fill the memory. */
+	fputs(args->json ? "{\n  \"entries\": [" :
+			   "# node\tdestination\tstate\tport/next state\n",
+	      stdout);
 	do {
 		if ((node != WF_NONE && entry.node != node) ||
 		    (dst != WF_NONE && entry.dst != dst))
 			continue;
 		read_entry(table, &entry);
-		if (entry.nr_hops && args->json)
-			json_array_append_new(entries,
-					      entry_json(fabric->topo, &entry));
-		else if (entry.nr_hops)
+		if (entry.nr_hops && args->json) {
+			json_t *json =
+				must_have(entry_json(fabric->topo, &entry));
+
+			printf("%s\n    ", before);
+			json_dumpf(json, stdout, 0);
+			json_decref(json);
+			before = ",";
+		} else if (entry.nr_hops) {
 			wf_entry_write(fabric->topo, &entry, stdout);
+		}
 	} while (next_entry(table, &entry));
 	if (args->json)
-		print_json(json_pack("{sO}", "entries", entries), stdout);
-	json_decref(entries);
+		puts("\n  ]\n}");
 	wf_fabric_del(fabric);
 	return EXIT_SUCCESS;
 }

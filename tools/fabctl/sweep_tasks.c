@@ -8,6 +8,8 @@
 #include "tools/fabctl/sweep.h"
 
 #define MAX_TASKS 1000000U
+/* More than a real part of the largest size has. Each takes memory to parse. */
+#define MAX_VALUES 3000000U
 #define NOT_A_PART "%s is not the JSON that a sweep's task writes"
 
 static uint64_t from_environment(const char *name, uint64_t least,
@@ -158,6 +160,15 @@ static int take_part(struct merger *m, json_t *part, const char *path,
 	return 0;
 }
 
+static bool has_too_many_values(const char *text)
+{
+	size_t count = 0;
+
+	for (; *text; text++)
+		count += *text == ',' || *text == '{' || *text == '[';
+	return count > MAX_VALUES;
+}
+
 /* A launcher may have joined what several tasks printed into one file. */
 static int read_parts(struct merger *m, const char *path, struct wf_error *err)
 {
@@ -168,6 +179,12 @@ static int read_parts(struct merger *m, const char *path, struct wf_error *err)
 	ret = wf_text_read(path, &text, err);
 	if (ret)
 		return ret;
+	if (has_too_many_values(text)) {
+		free(text);
+		return wf_fail(err, EINVAL,
+			       "%s has more than the limit of %u values", path,
+			       MAX_VALUES);
+	}
 	rest = text;
 	do {
 		json_error_t error;

@@ -179,10 +179,13 @@ static int parse(struct wf_draft *draft, FILE *file, Agraph_t **graph,
 
 int wf_read_dot(struct wf_draft *draft, struct wf_error *err)
 {
-	FILE *file = fmemopen(draft->text, strlen(draft->text), "r");
 	Agraph_t *graph;
+	FILE *file;
 	int ret;
 
+	if (wf_dot_is_too_large(draft->text))
+		return wf_draft_too_many_cables(err);
+	file = fmemopen(draft->text, strlen(draft->text), "r");
 	if (!file)
 		return wf_no_memory(err);
 	draft->is_plain_graph = true;

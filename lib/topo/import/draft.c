@@ -77,12 +77,13 @@ int wf_draft_node(struct wf_draft *draft, const char *id, uint32_t *node,
 int wf_draft_node_as(struct wf_draft *draft, enum wf_role role,
 		     const char *name, uint32_t *node, struct wf_error *err)
 {
-	char *key;
+	char *key = malloc(strlen(name) + 3);
 	int ret;
 
-	/* No id holds a carriage return, as the file's have been dropped. */
-	if (asprintf(&key, "%d\r%s", role, name) < 0)
+	if (!key)
 		return wf_no_memory(err);
+	/* No id holds a carriage return, as the file's have been dropped. */
+	stpcpy(stpcpy(key, role == WF_ROLE_HOST ? "h\r" : "s\r"), name);
 	ret = find_or_add(draft, key, name, node, err);
 	free(key);
 	if (!ret)
@@ -144,14 +145,19 @@ struct wf_draft_cable wf_draft_cable(const struct wf_draft *draft, uint32_t a,
 	};
 }
 
+int wf_draft_too_many_cables(struct wf_error *err)
+{
+	return wf_fail(err, EINVAL, "more than the limit of %u cables",
+		       WF_MAX_DRAFT_CABLES);
+}
+
 int wf_draft_add_cable(struct wf_draft *draft,
 		       const struct wf_draft_cable *cable, struct wf_error *err)
 {
 	struct wf_draft_cable *cables;
 
 	if (draft->nr_cables == WF_MAX_DRAFT_CABLES)
-		return wf_fail(err, EINVAL, "more than the limit of %u cables",
-			       WF_MAX_DRAFT_CABLES);
+		return wf_draft_too_many_cables(err);
 	cables = make_room(draft->cables, draft->nr_cables, sizeof(*cables));
 	if (!cables)
 		return wf_no_memory(err);

@@ -14,8 +14,8 @@
 #include "topo/topo.h"
 
 #define WF_NO_DELAY UINT64_MAX
-#define WF_MAX_DRAFT_NODES (4U * WF_MAX_HOSTS)
-#define WF_MAX_DRAFT_CABLES (16U * WF_MAX_HOSTS)
+#define WF_MAX_DRAFT_NODES (2U * WF_MAX_HOSTS)
+#define WF_MAX_DRAFT_CABLES (4U * WF_MAX_HOSTS)
 /* Above this, a port can be told from others but is yet to get a number. */
 #define WF_MAX_PORT_NUMBER (UINT16_MAX - WF_MAX_NODE_PORTS)
 #define WF_MAX_WARNING_KINDS 24U
@@ -94,6 +94,7 @@ struct wf_draft_cable wf_draft_cable(const struct wf_draft *draft, uint32_t a,
 int wf_draft_add_cable(struct wf_draft *draft,
 		       const struct wf_draft_cable *cable,
 		       struct wf_error *err);
+int wf_draft_too_many_cables(struct wf_error *err);
 /* Sets the port at one end from a label such as "3" or "swp3". */
 int wf_draft_set_port(struct wf_draft *draft, struct wf_draft_cable *cable,
 		      unsigned int end, const char *label,

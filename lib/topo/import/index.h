@@ -2,11 +2,14 @@
 #ifndef WF_INDEX_H
 #define WF_INDEX_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 /* A map from strings to numbers. All zeroes is an empty one. */
 struct wf_index {
-	void *root;
+	struct wf_bucket *buckets;
+	size_t room; /* 0, or a power of two */
+	size_t count;
 };
 
 /*

@@ -32,6 +32,7 @@ struct reader {
 	uint32_t parent;
 	enum wf_role child_role;
 	uint32_t nr_children;
+	uint32_t nr_host_cables;
 	uint64_t uplinks; /* per child and parent, unless there is a ratio */
 	double ratio; /* of a switch's cables down to those up */
 };
@@ -47,6 +48,11 @@ static int take_child(void *ctx, const char *name, struct wf_error *err)
 			       "%s has more than the limit of %u cables",
 			       r->draft->nodes[r->parent].name,
 			       WF_MAX_NODE_PORTS);
+	if (r->child_role == WF_ROLE_HOST && ++r->nr_host_cables > WF_MAX_HOSTS)
+		return wf_fail(
+			err, EINVAL,
+			"more than the limit of %u hosts, counting each of their rails",
+			WF_MAX_HOSTS);
 	return wf_draft_node_as(r->draft, r->child_role, name, &cable.node[0], err) ?:
 		       wf_draft_add_cable(r->draft, &cable, err);
 }

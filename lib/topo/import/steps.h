@@ -6,6 +6,7 @@
 
 /* The readers, one of which fills in the draft. */
 int wf_read_anynet(struct wf_draft *draft, struct wf_error *err);
+bool wf_dot_is_too_large(const char *text);
 int wf_read_dot(struct wf_draft *draft, struct wf_error *err);
 int wf_read_edges(struct wf_draft *draft, struct wf_error *err);
 int wf_read_infiniband(struct wf_draft *draft, struct wf_error *err);
