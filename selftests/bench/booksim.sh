@@ -4,15 +4,13 @@
 # What the engine's benchmarks share: the same case, put to wormfab and BookSim2.
 # A case is TOPOLOGY TRAFFIC VCS BUFFER_FLITS PACKET_FLITS LOAD.
 
-FABCTL=${FABCTL:-$(dirname "${BASH_SOURCE[0]}")/../../build/fabctl}
-WORK=$(mktemp -d)
-trap 'rm -rf "$WORK"' EXIT
-export LC_ALL=C
+# shellcheck source=selftests/bench/bench.sh
+source "$(dirname "${BASH_SOURCE[0]}")/bench.sh"
 
-# wormfab CASE [OPTION]...: prints JSON.
+# wormfab CASE [OPTION]...: as cost does, with JSON.
 wormfab()
 {
-	"$FABCTL" -j sim -p textbook -t "$1" --traffic "$2" -s "vcs=$3" \
+	cost fabctl -j sim -p textbook -t "$1" --traffic "$2" -s "vcs=$3" \
 		-s "buffer=$4flits" -s "packet=$5flits" --load "$6" "${@:7}"
 }
 
@@ -45,16 +43,12 @@ booksim()
 		warmup_thres=1000.0; acc_warmup_thres=1000.0;
 	EOF
 	# Its exit status is not 0 even when all is well.
-	"$BOOKSIM" "$WORK/booksim.cfg" || true
+	# shellcheck disable=SC2016
+	cost sh -c '"$0" "$1" || true' "$BOOKSIM" "$WORK/booksim.cfg"
 }
 
-# figure LABEL FILE: the last value that BookSim2 printed under that label.
-figure()
+# printed LABEL: the last value that BookSim2 printed under that label.
+printed()
 {
-	sed -n "s/^$1 *= *\([0-9.e+-]*\).*/\1/p" "$2" | tail -n 1
-}
-
-calc()
-{
-	jq -n "$1"
+	sed -n "s/^$1 *= *\([0-9.e+-]*\).*/\1/p" "$WORK/out" | tail -n 1
 }

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: MIT
+# `make bench BENCHES='live mpi'` runs only those. See docs/performance.md.
+
+BENCHES ?= engine mpi live module scaling
+
+.PHONY: bench
+bench:
+	@scripts/packages build mpi guest check bench
+	@$(MAKE) -s -j$(JOBS) programs test-programs
+	@set -e; for bench in $(BENCHES); do selftests/bench/$$bench; done
