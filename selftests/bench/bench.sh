@@ -67,6 +67,7 @@ verdict()
 # alone CASE VALUE UNIT [TARGET]: the target is for the value.
 alone()
 {
+	: "${2:?was not measured for: $1}"
 	cells "$1" "$(rounded "$2") $3" "" "" "$(verdict "$2" "${4:-}")"
 }
 
@@ -76,6 +77,7 @@ beside()
 {
 	local ratio
 
+	: "${2:?was not measured for: $1}"
 	if [[ -z $4 ]]; then
 		cells "$1" "$(rounded "$2") $5" "no $3" "" "${6:-}"
 		return
