@@ -6,6 +6,7 @@
 #include "analysis/pattern.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "base/suggest.h"
 #include "base/util.h"
 #include "topo/cluster.h"
 #include "topo/grid.h"
@@ -134,15 +135,17 @@ static const struct kind {
 
 static const struct kind *find_kind(const char *name, struct wf_error *err)
 {
+	struct wf_offer offer = { .typed = name };
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(kinds); i++)
 		if (!strcasecmp(name, kinds[i].name) ||
 		    (kinds[i].alias && !strcasecmp(name, kinds[i].alias)))
 			return &kinds[i];
-	wf_error_set(err, "no traffic '%s'; use one of:", name);
 	for (i = 0; i < ARRAY_SIZE(kinds); i++)
-		wf_error_append(err, " %s", kinds[i].name);
+		wf_offer_add(&offer, kinds[i].name);
+	wf_error_set(err, "no traffic '%s'", name);
+	wf_offer_tell(&offer, "use one of:", err);
 	return NULL;
 }
 

@@ -1,17 +1,43 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/sample.h"
 
 #define STEPS 4096
 
-/* Welford's update, in which equal values leave exactly no spread. */
-void wf_sample_add(struct wf_sample *sample, double value)
+static int by_value(const void *a, const void *b)
 {
-	double before = value - sample->mean;
+	double x = *(const double *)a, y = *(const double *)b;
 
-	sample->mean += before / ++sample->count;
-	sample->squares += before * (value - sample->mean);
+	return (x > y) - (x < y);
+}
+
+/* As a distance from the least, so that equal values leave exactly no spread. */
+static double clamped(const struct wf_sample *sample, double value)
+{
+	return fmin(fmax(value, sample->least), sample->most) - sample->least;
+}
+
+/* For the variance, each value that was set aside counts as the nearest kept. */
+struct wf_sample wf_sample_of(double *values, size_t count)
+{
+	size_t cut = count / 5, i;
+	struct wf_sample s = { .count = count, .kept = count - 2 * cut };
+	double kept = (double)s.kept, sum = 0, squares = 0;
+
+	if (!count)
+		return s;
+	qsort(values, count, sizeof(*values), by_value);
+	s.least = values[cut];
+	s.most = values[count - 1 - cut];
+	for (i = 0; i < count; i++)
+		sum += clamped(&s, values[i]);
+	for (i = 0; i < count; i++)
+		squares += pow(clamped(&s, values[i]) - sum / (double)count, 2);
+	s.mean = s.least + (sum - (double)cut * (s.most - s.least)) / kept;
+	s.variance = count > 1 ? squares / (kept * (kept - 1)) : INFINITY;
+	return s;
 }
 
 /*
@@ -36,33 +62,24 @@ static double student_t(double freedom, double risk)
 	}
 }
 
-static double variance_of_mean(const struct wf_sample *sample)
-{
-	return sample->squares / (sample->count - 1) / sample->count;
-}
-
 double wf_sample_margin(const struct wf_sample *sample, double risk)
 {
 	if (sample->count < 2)
 		return INFINITY;
-	return student_t(sample->count - 1, risk) *
-	       sqrt(variance_of_mean(sample));
+	return student_t((double)sample->kept - 1, risk) *
+	       sqrt(sample->variance);
 }
 
 double wf_samples_margin(const struct wf_sample *a, const struct wf_sample *b,
 			 double risk)
 {
-	double of_a, of_b, both;
+	double both = a->variance + b->variance, freedom;
 
 	if (a->count < 2 || b->count < 2)
 		return INFINITY;
-	of_a = variance_of_mean(a);
-	of_b = variance_of_mean(b);
-	both = of_a + of_b;
 	if (!both)
 		return 0;
-	return sqrt(both) * student_t(both * both /
-					      (of_a * of_a / (a->count - 1) +
-					       of_b * of_b / (b->count - 1)),
-				      risk);
+	freedom = 1 / (pow(a->variance / both, 2) / ((double)a->kept - 1) +
+		       pow(b->variance / both, 2) / ((double)b->kept - 1));
+	return student_t(freedom, risk) * sqrt(both);
 }

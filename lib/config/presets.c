@@ -2,6 +2,7 @@
 /* docs/model.md says where the figures come from and how far to trust them. */
 #include <strings.h>
 
+#include "base/suggest.h"
 #include "base/util.h"
 #include "config/presets.h"
 
@@ -53,14 +54,16 @@ const struct wf_preset *wf_preset_at(size_t index)
 
 const struct wf_preset *wf_preset_find(const char *name, struct wf_error *err)
 {
+	struct wf_offer offer = { .typed = name };
 	size_t i;
 
 	for (i = 0; i < ARRAY_SIZE(presets); i++)
 		if (!strcasecmp(name, presets[i].name))
 			return &presets[i];
 
-	wf_error_set(err, "no preset '%s'; use one of:", name);
 	for (i = 0; i < ARRAY_SIZE(presets); i++)
-		wf_error_append(err, " %s", presets[i].name);
+		wf_offer_add(&offer, presets[i].name);
+	wf_error_set(err, "no preset '%s'", name);
+	wf_offer_tell(&offer, "use one of:", err);
 	return NULL;
 }

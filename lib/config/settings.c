@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/suggest.h"
 #include "base/util.h"
 #include "config/config.h"
 #include "config/curve.h"
@@ -157,9 +158,12 @@ int wf_config_set(struct wf_config *config, const char *key, const char *value,
 	char *copy;
 
 	if (i == NR_KEYS) {
-		wf_error_set(err, "no setting '%s'; use one of:", key);
+		struct wf_offer offer = { .typed = key };
+
 		for (i = 0; i < NR_KEYS; i++)
-			wf_error_append(err, " %s", key_at(i));
+			wf_offer_add(&offer, key_at(i));
+		wf_error_set(err, "no setting '%s'", key);
+		wf_offer_tell(&offer, "use one of:", err);
 		return -EINVAL;
 	}
 	if (strlen(value) > MAX_VALUE_BYTES)
@@ -286,14 +290,15 @@ static int parse_flits(const char *text, uint64_t flit_bytes, bool from_user,
 static int parse_choice(const struct setting *s, const char *text,
 			unsigned int *choice, struct wf_error *err)
 {
-	unsigned int i;
+	struct wf_offer offer = { .typed = text };
 
-	for (*choice = 0; s->choices[*choice]; ++*choice)
+	for (*choice = 0; s->choices[*choice]; ++*choice) {
 		if (same_word(text, s->choices[*choice]))
 			return 0;
-	wf_error_set(err, "'%s' is not one of:", text);
-	for (i = 0; s->choices[i]; i++)
-		wf_error_append(err, " %s", s->choices[i]);
+		wf_offer_add(&offer, s->choices[*choice]);
+	}
+	wf_error_set(err, "'%s' is unknown", text);
+	wf_offer_tell(&offer, "use one of:", err);
 	return -EINVAL;
 }
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/suggest.h"
 #include "base/util.h"
 #include "route/algorithms.h"
 #include "route/table.h"
@@ -29,6 +30,11 @@ static const struct wf_algorithm *const algorithms[] = {
 	&wf_updown,
 };
 
+const struct wf_algorithm *wf_algorithm_at(size_t index)
+{
+	return index < ARRAY_SIZE(algorithms) ? algorithms[index] : NULL;
+}
+
 static bool supports(const struct wf_algorithm *algorithm,
 		     const struct wf_topo *topo)
 {
@@ -49,6 +55,7 @@ const struct wf_algorithm *wf_algorithm_find(const char *name,
 					     const struct wf_topo *topo,
 					     struct wf_error *err)
 {
+	struct wf_offer offer = {};
 	size_t i;
 
 	name = name ?: topo->kind->default_routing;
@@ -59,11 +66,12 @@ const struct wf_algorithm *wf_algorithm_find(const char *name,
 		    supports(algorithms[i], topo))
 			return algorithms[i];
 
-	wf_error_set(err,
-		     "no routing '%s' for this topology; use one of:", name);
+	offer.typed = name;
 	for (i = 0; i < ARRAY_SIZE(algorithms); i++)
 		if (supports(algorithms[i], topo))
-			wf_error_append(err, " %s", algorithms[i]->name);
+			wf_offer_add(&offer, algorithms[i]->name);
+	wf_error_set(err, "no routing '%s' for this topology", name);
+	wf_offer_tell(&offer, "use one of:", err);
 	return NULL;
 }
 

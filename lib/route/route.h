@@ -140,6 +140,8 @@ int wf_routing_new(struct wf_routing **routing, const char *name,
 		   struct wf_error *err);
 void wf_routing_del(struct wf_routing *routing);
 
+/* NULL past the last. Several topologies' algorithms can have one name. */
+const struct wf_algorithm *wf_algorithm_at(size_t index);
 /* NULL, with the names that would do, if @topo has no such routing. */
 const struct wf_algorithm *wf_algorithm_find(const char *name,
 					     const struct wf_topo *topo,

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/suggest.h"
 #include "base/util.h"
 #include "topo/debruijn.h"
 #include "topo/grid.h"
@@ -16,6 +17,11 @@ static const struct wf_topo_kind *const kinds[] = {
 	&wf_torus,    &wf_mesh,	  &wf_hypercube,    &wf_tree,	   &wf_fattree,
 	&wf_debruijn, &wf_excess, &wf_hyperfattree, &wf_dragonfly,
 };
+
+const struct wf_topo_kind *wf_topo_kind_at(size_t index)
+{
+	return index < ARRAY_SIZE(kinds) ? kinds[index] : NULL;
+}
 
 static int parse_shape(struct wf_topo *topo, const char *text,
 		       struct wf_error *err)
@@ -63,9 +69,12 @@ static int generate(struct wf_topo *topo, const char *spec,
 
 	topo->kind = find_kind(spec);
 	if (!topo->kind) {
-		wf_error_set(err, "no such file; give a file, or one like");
+		struct wf_offer offer = { .typed = spec };
+
 		for (i = 0; i < ARRAY_SIZE(kinds); i++)
-			wf_error_append(err, " %s", kinds[i]->example);
+			wf_offer_add(&offer, kinds[i]->example);
+		wf_error_set(err, "no such file");
+		wf_offer_tell(&offer, "give a file, or one like", err);
 		return -EINVAL;
 	}
 	if (options->host_map || options->uplinks)

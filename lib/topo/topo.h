@@ -3,6 +3,7 @@
 #define WF_TOPO_H
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #include "base/error.h"
@@ -85,6 +86,9 @@ struct wf_topo_kind {
 	uint32_t (*find_host)(const struct wf_topo *topo, const char *name);
 	const char *host_forms;
 };
+
+/* NULL past the last. */
+const struct wf_topo_kind *wf_topo_kind_at(size_t index);
 
 struct wf_name {
 	char s[128];

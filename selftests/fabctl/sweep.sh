@@ -27,6 +27,13 @@ test_routings_pair_with_the_topologies_they_suit()
 		'["torus:4 dor","torus:4 updown","tree:2,2 random","tree:2,2 updown"]'
 }
 
+test_presets_settings_and_failures_vary_too()
+{
+	equal "$(json '[.curves[] | [.variant, .settings.vcs, .settings.fail]]' sweep -t torus:4 \
+		-s vcs=2,4 --fail none --fail s0:0 --loads 0.1 --duration 5us | jq -c '.[1:3]')" \
+		'[["vcs=2 fail=s0:0","2","s0:0"],["vcs=4 fail=none","4",null]]'
+}
+
 test_the_recorded_command_reproduces_it()
 {
 	fabctl sweep "${QUICK[@]}" -s 'rate=128 Gbit' --jobs 1 -o a.json

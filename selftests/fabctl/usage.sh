@@ -27,6 +27,83 @@ test_wrong_commands_and_options()
 	refused "no topology.*torus" fabctl topo show
 }
 
+# suggests NAME ARGUMENT...
+suggests()
+{
+	refused "\(did you mean '$1'\?\)" fabctl "${@:2}"
+}
+
+test_suggestions()
+{
+	suggests sweep swep
+	suggests 'topo export' export
+	suggests show topo shwo
+	suggests route help ruote
+	suggests --topology topo show --topolgy=torus:4
+	suggests torus topo show -t tours:4x4
+	suggests shortest route check -t torus:4 -r shortets
+	suggests slingshot showconf -p slingshott
+	suggests link-delay showconf -s link-dealy=1ns
+	suggests cut-through showconf -s switching=cutthrough
+	suggests uniform sim -t torus:4 --traffic unifrom --load 0.1
+	suggests virtual run -t torus:4 --via virtul -- true
+	refused "'frob'; use one of" fabctl frob
+	refused "'-t'; options follow" fabctl -t torus:4 topo show
+}
+
+test_version_and_help_as_json()
+{
+	equal "$(fabctl --version)" "fabctl $(json .version --version)"
+	equal "$(json '.options[] | select(.letter == "n").name' run --help)" ranks
+	equal "$(json 'map(.name)' link help)" '["link set","link show"]'
+	equal "$(json 'map(select(.example == "" or .summary == ""))' help)" '[]'
+}
+
+test_colour_only_on_a_terminal()
+{
+	local escape=$'\e' command
+
+	export TERM=xterm NO_COLOR=
+	for command in 'fabctl help' 'fabctl frob'; do
+		contains "$(script -qc "$command" /dev/null)" "$escape"
+		[[ $(NO_COLOR=1 script -qc "$command" /dev/null) != *$escape* ]]
+		[[ $(TERM=dumb script -qc "$command" /dev/null) != *$escape* ]]
+		[[ $($command 2>&1 || true) != *$escape* ]]
+	done
+}
+
+# completes LINE WORD...: all that bash would offer at the end of LINE.
+completes()
+{
+	local COMP_LINE="fabctl $1" COMP_POINT COMPREPLY
+
+	COMP_POINT=${#COMP_LINE}
+	_fabctl fabctl "${COMP_LINE##*[ =:]}"
+	equal "${COMPREPLY[*]}" "${*:2}"
+}
+
+test_completion()
+{
+	# shellcheck source=tools/fabctl/fabctl.bash
+	source "$ROOT/tools/fabctl/fabctl.bash"
+	# shellcheck disable=SC2317 # the real one works only under readline
+	compopt() { echo "$2" >option; }
+
+	completes 'sw' sweep
+	completes '-j route ' check get set show
+	completes 'help route g' get
+	completes 'run --rank' --ranks --ranks-per-host
+	completes 'run --via ' virtual module tap auto
+	completes 'run --compute=' measured none
+	completes 'sweep -r dor,ug' dor,ugal
+	completes 'topo show --preset s' slingshot
+	completes 'sim -s link' link-delay=
+	completes 'sim -t hyper' hypercube: hyperfattree:
+	completes 'run -n 2 -- fabc' fabctl
+	completes 'run -n 2 program --rank'
+	equal "$(cat option)" default
+}
+
 test_wrong_topologies()
 {
 	local spec

@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
-/* A command's options: parsing them, reading their values, and their help. */
+/* A command's options: parsing them, and reading their values. */
 #include <getopt.h>
 #include <stdio.h>
 #include <string.h>
 
+#include "base/suggest.h"
 #include "base/units.h"
 #include "base/util.h"
+#include "live/files.h"
 #include "tools/fabctl/command.h"
 
-#define MAX_OPTIONS 48
 #define FIRST_LONG_CODE 256
 
 static const struct opt config_options[] = {
-	{ "topology", 't', "SPEC",
-	  "such as torus:4x4x4, mesh:8x8 or hypercube:6" },
+	{ "topology", 't', "SPEC", "such as torus:4x4x4, tree:4,3 or a file" },
 	{ "routing", 'r', "NAME",
 	  "the algorithm; each topology has a default" },
 	{ "preset", 'p', "NAME", "the hardware (default: generic)" },
@@ -60,7 +60,7 @@ const struct opt *arg_first_config(const struct args *args)
 	return NULL;
 }
 
-static int list_options(const struct command *command, const struct opt **list)
+int command_options(const struct command *command, const struct opt **list)
 {
 	const struct opt *groups[] = {
 		command->options,
@@ -78,36 +78,17 @@ static int list_options(const struct command *command, const struct opt **list)
 	return count;
 }
 
-void print_command_help(const struct command *command)
-{
-	const struct opt *list[MAX_OPTIONS];
-	int count = list_options(command, list), i;
-
-	printf("Usage: fabctl %s [OPTION]... %s\n\n%s.\n\nOptions:\n",
-	       command->name, command->synopsis ?: "", command->summary);
-	for (i = 0; i < count; i++) {
-		char left[64];
-
-		snprintf(left, sizeof(left), "--%s %s", list[i]->name,
-			 list[i]->value ?: "");
-		if (list[i]->letter)
-			printf("  -%c, ", list[i]->letter);
-		else
-			printf("      ");
-		printf("%-22s %s\n", left, list[i]->help);
-	}
-	printf("\nExample:\n  fabctl %s\n", command->example);
-}
-
 static _Noreturn void unknown_option(const char *typed, const struct opt **list,
 				     int count)
 {
+	struct wf_offer offer = { .typed = typed };
 	struct wf_error err;
 	int i;
 
-	wf_error_set(&err, "no option '%s' here; use one of:", typed);
 	for (i = 0; i < count; i++)
-		wf_error_append(&err, " --%s", list[i]->name);
+		wf_offer_add(&offer, wf_path("--%s", list[i]->name).s);
+	wf_error_set(&err, "no option '%s' here", typed);
+	wf_offer_tell(&offer, "use one of:", &err);
 	die(EXIT_USAGE, "%s", err.text);
 }
 
@@ -135,7 +116,7 @@ static void parse_options(struct args *args, int argc, char **argv)
 	struct option longs[MAX_OPTIONS + 1] = {};
 	char letters[2 * MAX_OPTIONS + 3] = "+";
 	const struct opt *list[MAX_OPTIONS];
-	int count = list_options(args->command, list), code, i;
+	int count = command_options(args->command, list), code, i;
 	bool in_order = args->command->flags & TAKES_PROGRAM;
 
 	describe_for_getopt(list, count, longs, letters + in_order);
@@ -176,7 +157,7 @@ void args_parse(struct args *args, int argc, char **argv)
 	if (arg_text(args, "help") ||
 	    (args->nr_words && !strcmp(args->words[0], "help") &&
 	     strcmp(argv[optind - 1], "--") != 0)) {
-		print_command_help(command);
+		print_command_help(command, args->json);
 		exit(EXIT_SUCCESS);
 	}
 	if (args->nr_words > command->max_words)
@@ -271,14 +252,16 @@ unsigned int arg_choice(const struct args *args, const char *name,
 			const char *const *choices)
 {
 	const char *text = arg_text(args, name);
+	struct wf_offer offer = { .typed = text };
 	struct wf_error err;
 	unsigned int i;
 
-	for (i = 0; choices[i]; i++)
+	for (i = 0; choices[i]; i++) {
 		if (!text || !strcasecmp(text, choices[i]))
 			return i;
-	wf_error_set(&err, "--%s: '%s' is not one of:", name, text);
-	for (i = 0; choices[i]; i++)
-		wf_error_append(&err, " %s", choices[i]);
+		wf_offer_add(&offer, choices[i]);
+	}
+	wf_error_set(&err, "--%s: '%s' is unknown", name, text);
+	wf_offer_tell(&offer, "use one of:", &err);
 	die(EXIT_USAGE, "%s", err.text);
 }

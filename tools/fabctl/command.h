@@ -12,6 +12,7 @@
 /* As a shell has them, for a program that cannot be started. */
 #define EXIT_NOT_RUNNABLE 126
 #define EXIT_NOT_FOUND 127
+#define EXIT_SIGNALLED 128 /* plus the signal */
 
 struct opt {
 	const char *name;
@@ -58,9 +59,22 @@ struct command {
 	static const struct command *const row##_pointer \
 		__attribute__((used, section("fabctl_commands"))) = &(row)
 
+/* The row after @previous in the alphabet: the first for NULL, and then NULL. */
+const struct command *command_next(const struct command *previous);
+/* What follows the first word of the name, if that is @word; otherwise NULL. */
+const char *command_verb(const struct command *command, const char *word);
+/* The command that @words start with, or NULL. */
+const struct command *command_find(char *const *words);
+_Noreturn void command_refuse(char *const *words);
+
+#define MAX_OPTIONS 48
+
+/* Its own options, and then those that its flags bring. Returns how many. */
+int command_options(const struct command *command, const struct opt **list);
+void print_command_help(const struct command *command, bool json);
+
 void args_parse(struct args *args, int argc, char **argv);
 void args_uninit(struct args *args);
-void print_command_help(const struct command *command);
 
 /* Whether an option is one of those that TAKES_CONFIG brings. */
 bool arg_is_config(const struct opt *opt);
@@ -87,6 +101,8 @@ unsigned int arg_choice(const struct args *args, const char *name,
 _Noreturn void die(int status, const char *fmt, ...)
 	__attribute__((format(printf, 2, 3)));
 void notice(const char *fmt, ...) __attribute__((format(printf, 1, 2)));
+/* Until it is set to "" again, those two name @subject first. */
+void notice_subject(const char *subject);
 
 /* Exits with the error if @ret is negative; -EINVAL is wrong usage. */
 static inline void must(int ret, const struct wf_error *err)

@@ -3,7 +3,10 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/suggest.h"
+#include "live/files.h"
 #include "tools/fabctl/command.h"
+#include "tools/fabctl/output.h"
 
 extern const struct command *const __start_fabctl_commands[];
 extern const struct command *const __stop_fabctl_commands[];
@@ -12,10 +15,20 @@ extern const struct command *const __stop_fabctl_commands[];
 	for ((row) = __start_fabctl_commands; (row) < __stop_fabctl_commands; \
 	     (row)++)
 
-static void say(const char *fmt, va_list args)
+static const char *subject = "";
+
+void notice_subject(const char *text)
+{
+	subject = text;
+}
+
+static void say(enum style style, const char *fmt, va_list args)
 {
 	fflush(stdout);
-	fputs("fabctl: ", stderr);
+	fprintf(stderr, "%sfabctl:%s ", styled(stderr, style),
+		styled(stderr, STYLE_PLAIN));
+	if (*subject)
+		fprintf(stderr, "%s: ", subject);
 	vfprintf(stderr, fmt, args);
 	fputc('\n', stderr);
 }
@@ -25,7 +38,7 @@ void notice(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	say(fmt, args);
+	say(STYLE_DOUBT, fmt, args);
 	va_end(args);
 }
 
@@ -34,13 +47,12 @@ _Noreturn void die(int status, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	say(fmt, args);
+	say(STYLE_BAD, fmt, args);
 	va_end(args);
 	exit(status);
 }
 
-/* What follows the first word of a command's name, if that is @word. */
-static const char *name_after(const struct command *command, const char *word)
+const char *command_verb(const struct command *command, const char *word)
 {
 	size_t len = strcspn(command->name, " ");
 
@@ -49,8 +61,7 @@ static const char *name_after(const struct command *command, const char *word)
 	return command->name + len + (command->name[len] == ' ');
 }
 
-/* The command that comes next in the alphabet, or NULL. */
-static const struct command *next_command(const struct command *previous)
+const struct command *command_next(const struct command *previous)
 {
 	const struct command *const *row, *next = NULL;
 
@@ -61,15 +72,53 @@ static const struct command *next_command(const struct command *previous)
 	return next;
 }
 
-static void print_help(const char *group)
+const struct command *command_find(char *const *words)
 {
-	const struct command *command = NULL;
+	const struct command *const *row;
 
-	printf("Usage: fabctl [-j] COMMAND [OPTION]... [ARGUMENT]...\n\nCommands:\n");
-	while ((command = next_command(command)))
-		if (!group || name_after(command, group))
-			printf("  %-12s %s\n", command->name, command->summary);
-	printf("\n'fabctl help COMMAND' gives its options and an example.\n");
+	for_each_command(row) {
+		const char *verb = command_verb(*row, words[0]);
+
+		if (verb && (!*verb || (words[1] && !strcmp(verb, words[1]))))
+			return *row;
+	}
+	return NULL;
+}
+
+_Noreturn void command_refuse(char *const *words)
+{
+	struct wf_offer firsts = { .typed = words[0] }, wholes = firsts;
+	struct wf_offer verbs = { .typed = words[1] ?: "" };
+	const struct command *command = NULL;
+	struct wf_path first = {};
+	struct wf_error err;
+
+	while ((command = command_next(command))) {
+		if (command_verb(command, words[0]))
+			wf_offer_add(&verbs, command_verb(command, words[0]));
+		wf_offer_add(&wholes, command->name);
+		if (command_verb(command, first.s))
+			continue;
+		first = wf_path("%.*s", (int)strcspn(command->name, " "),
+				command->name);
+		wf_offer_add(&firsts, first.s);
+	}
+	if (verbs.names.text[0]) {
+		wf_error_set(&err, "no command '%s%s%s'", words[0],
+			     words[1] ? " " : "", verbs.typed);
+		wf_offer_tell(&verbs,
+			      wf_path("after '%s' use one of:", words[0]).s,
+			      &err);
+	} else {
+		/* So that 'draw' finds 'topo draw'. */
+		wholes.names = firsts.names;
+		wf_error_set(&err, "no command '%s'", words[0]);
+		wf_offer_tell(firsts.nearest[0] ? &firsts : &wholes,
+			      words[0][0] == '-' ? "options follow one of:" :
+						   "use one of:",
+			      &err);
+	}
+	die(EXIT_USAGE, "%s", err.text);
 }
 
 static bool is_one_of(const char *word, const char *a, const char *b)
@@ -82,32 +131,6 @@ static bool asks_for_help(const char *word)
 	return is_one_of(word, "help", "--help") || is_one_of(word, "-h", "-?");
 }
 
-static const struct command *find_command(char **words, bool help)
-{
-	const struct command *command = NULL;
-	struct wf_error all = {}, verbs = {};
-
-	while ((command = next_command(command))) {
-		const char *verb = name_after(command, words[0]);
-
-		if (verb && (!*verb || (words[1] && !strcmp(verb, words[1]))))
-			return command;
-		if (verb)
-			wf_error_append(&verbs, " %s", verb);
-		wf_error_append(&all, "%s %s", all.text[0] ? "," : "",
-				command->name);
-	}
-	if (!verbs.text[0])
-		die(EXIT_USAGE, "no command '%s'; use one of:%s", words[0],
-		    all.text);
-	if (!help && !asks_for_help(words[1]))
-		die(EXIT_USAGE, "no command '%s%s%s'; after '%s' use one of:%s",
-		    words[0], words[1] ? " " : "", words[1] ?: "", words[0],
-		    verbs.text);
-	print_help(words[0]);
-	exit(EXIT_SUCCESS);
-}
-
 static int dispatch(int argc, char **argv)
 {
 	static char *show[] = { "show", NULL };
@@ -117,22 +140,27 @@ static int dispatch(int argc, char **argv)
 	for (; is_one_of(argv[0], "-j", "--json"); argv++, argc--)
 		args.json = true;
 	if (is_one_of(argv[0], "-V", "--version")) {
-		printf("fabctl %s\n", WF_VERSION);
-		return EXIT_SUCCESS;
-	}
-	if (asks_for_help(argv[0])) {
-		if (argv[1])
-			print_command_help(find_command(argv + 1, true));
+		if (args.json)
+			print_json(json_pack("{ss}", "version", WF_VERSION),
+				   stdout);
 		else
-			print_help(NULL);
+			printf("fabctl %s\n", WF_VERSION);
 		return EXIT_SUCCESS;
 	}
 	if (!argc) {
 		argv = show;
 		argc = 1;
 	}
+	if (asks_for_help(argv[0])) {
+		argv[0] = "help";
+	} else if (!command_find(argv) && asks_for_help(argv[1])) {
+		argv[1] = argv[0];
+		argv[0] = "help";
+	}
 
-	args.command = find_command(argv, false);
+	args.command = command_find(argv);
+	if (!args.command)
+		command_refuse(argv);
 	if (strchr(args.command->name, ' ')) {
 		argv++;
 		argc--;

@@ -6,7 +6,11 @@
 #include <string.h>
 
 #include "base/util.h"
+#include "tools/fabctl/output.h"
+#include "tools/fabctl/results.h"
+#include "tools/fabctl/save.h"
 #include "tools/fabctl/sweep.h"
+#include "tools/fabctl/variants.h"
 
 #define MAX_LIST 1000U
 #define MAX_CURVES 64U
@@ -37,10 +41,10 @@ struct point {
 struct sweep {
 	struct wf_sim_spec spec;
 	struct sweep_task task;
-	struct wf_fabric *fabrics[MAX_CURVES];
+	struct variant variants[MAX_VARIANTS];
 	struct curve curves[MAX_CURVES];
 	uint64_t seeds[MAX_LIST];
-	size_t nr_fabrics, nr_curves, nr_seeds;
+	size_t nr_variants, nr_curves, nr_seeds;
 	unsigned int nr_jobs;
 	uint64_t nr_planned; /* by all tasks together */
 
@@ -111,7 +115,7 @@ static void parse_seeds(struct sweep *s, const struct args *args)
 	if (!text || !strchr(text, ',')) {
 		s->nr_seeds = arg_count(args, "seeds", 1, MAX_LIST, 1);
 		for (i = 0; i < s->nr_seeds; i++)
-			s->seeds[i] = (s->fabrics[0]->params.seed + i) &
+			s->seeds[i] = (s->variants[0].fabric->params.seed + i) &
 				      INT64_MAX;
 		return;
 	}
@@ -127,9 +131,12 @@ static void parse_seeds(struct sweep *s, const struct args *args)
 	free(copy);
 }
 
-static void add_curve(struct sweep *s, const struct wf_fabric *fabric,
+static void add_curve(struct sweep *s, const struct variant *variant,
 		      const char *traffic)
 {
+	static const char *const named[] = { "topology", "routing", NULL };
+	const struct wf_fabric *fabric = variant->fabric;
+	char *rest = variant_name(variant->values, named);
 	struct wf_traffic_spec spec = s->spec.traffic;
 	struct wf_traffic *trial;
 	struct wf_error err;
@@ -141,97 +148,34 @@ static void add_curve(struct sweep *s, const struct wf_fabric *fabric,
 	wf_traffic_del(trial);
 	s->curves[s->nr_curves++] = (struct curve){
 		fabric, traffic,
-		must_have(json_pack("{ss ss ss so s[]}", "topology",
-				    fabric->config.topology, "routing",
-				    fabric->routing->algorithm->name, "traffic",
-				    traffic, "settings",
-				    sim_settings_to_json(fabric), "points"))
+		must_have(json_pack("{so ss ss ss so s[]}", "topology",
+				    json_user_text(fabric->config.topology),
+				    "routing", fabric->routing->algorithm->name,
+				    "variant", rest, "traffic", traffic,
+				    "settings", sim_settings_to_json(fabric),
+				    "points"))
 	};
+	free(rest);
 }
 
-static int add_fabric(struct sweep *s, const struct args *args,
-		      const struct wf_config *config, struct wf_error *err)
+static void add_curves(struct sweep *s, const struct args *args)
 {
-	struct wf_fabric *fabric;
+	const struct variant *variant;
 	const char *traffic;
-	int ret, i = 0;
 
-	ret = wf_fabric_new(&fabric, config, err);
-	if (ret)
-		return ret;
-	if (!arg_text(args, "traffic"))
-		add_curve(s, fabric, "uniform");
-	while ((traffic = arg_next(args, "traffic", &i)))
-		add_curve(s, fabric, traffic);
-	s->fabrics[s->nr_fabrics++] = fabric;
-	sim_check_fabric(args, fabric);
-	return 0;
-}
+	s->nr_variants = variants_from_args(s->variants, args);
+	for (variant = s->variants; variant < s->variants + s->nr_variants;
+	     variant++) {
+		int i = 0;
 
-/* Each value of a repeated option, split at commas if @split; or just NULL. */
-static size_t list_values(const struct args *args, const char *name, bool split,
-			  char **values)
-{
-	const char *text;
-	size_t nr = 0;
-	int i = 0;
-
-	values[0] = NULL;
-	while ((text = arg_next(args, name, &i))) {
-		do {
-			size_t len = strcspn(text, split ? "," : "");
-
-			if (nr == MAX_CURVES)
-				die(EXIT_USAGE,
-				    "--%s: more than the limit of %u", name,
-				    MAX_CURVES);
-			values[nr++] = must_have(strndup(text, len));
-			text += len;
-		} while (*text++);
+		notice_subject(variant->name);
+		if (!arg_text(args, "traffic"))
+			add_curve(s, variant, "uniform");
+		while ((traffic = arg_next(args, "traffic", &i)))
+			add_curve(s, variant, traffic);
+		sim_check_fabric(args, variant->fabric);
 	}
-	return nr ?: 1;
-}
-
-static void override(struct wf_config *config, const char *key,
-		     const char *value)
-{
-	struct wf_error err;
-
-	if (value)
-		must(wf_config_set(config, key, value, &err), &err);
-}
-
-/* Every topology with every routing that suits it; but each must be used. */
-static void add_fabrics(struct sweep *s, const struct args *args)
-{
-	char *topologies[MAX_CURVES], *routings[MAX_CURVES];
-	size_t nr_topologies = list_values(args, "topology", false, topologies);
-	size_t nr_routings = list_values(args, "routing", true, routings), t, r;
-	bool used[MAX_CURVES] = { false };
-	struct wf_config config;
-	struct wf_error err;
-
-	config_from_args(&config, args);
-	for (t = 0; t < nr_topologies; t++) {
-		size_t before = s->nr_fabrics;
-
-		override(&config, "topology", topologies[t]);
-		for (r = 0; r < nr_routings; r++) {
-			int ret;
-
-			override(&config, "routing", routings[r]);
-			ret = add_fabric(s, args, &config, &err);
-			used[r] |= !ret;
-			if (ret != -EINVAL ||
-			    (t == nr_topologies - 1 && !used[r]) ||
-			    (r == nr_routings - 1 && s->nr_fabrics == before))
-				must(ret, &err);
-		}
-		free(topologies[t]);
-	}
-	for (r = 0; r < nr_routings; r++)
-		free(routings[r]);
-	wf_config_uninit(&config);
+	notice_subject("");
 }
 
 /* Adds a load to the round, for each seed that falls to this task. */
@@ -394,59 +338,17 @@ static void search(struct sweep *s)
 	run_round(s);
 }
 
-static void print_shell_word(const char *word, FILE *out)
-{
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyz"
-				    "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789_-+=:,./@%";
-
-	if (*word && !word[strspn(word, plain)]) {
-		fputs(word, out);
-		return;
-	}
-	fputc('\'', out);
-	for (; *word; word++)
-		fprintf(out, *word == '\'' ? "'\\%c'" : "%c", *word);
-	fputc('\'', out);
-}
-
-static bool shapes_results(const struct opt *opt)
-{
-	static const char *const others[] = { "output", "format", "json",
-					      "jobs",	"task",	  "merge" };
-	size_t i;
-
-	for (i = 0; i < ARRAY_SIZE(others); i++)
-		if (!strcmp(opt->name, others[i]))
-			return false;
-	return true;
-}
-
 /* The command that gives the same results in one process. */
 static json_t *command_line(const struct args *args, const char *loads)
 {
-	char *text = NULL;
-	size_t size;
-	FILE *out = must_have(open_memstream(&text, &size));
+	struct draft draft;
 	json_t *json;
-	int i;
 
-	fputs("fabctl sweep", out);
-	for (i = 0; i < args->nr_given; i++) {
-		const struct given *given = &args->given[i];
-
-		if (!shapes_results(given->opt))
-			continue;
-		fprintf(out, " --%s%s", given->opt->name,
-			given->opt->value ? " " : "");
-		if (given->opt->value)
-			print_shell_word(given->value, out);
-	}
+	print_command(args, draft_open(&draft));
 	if (loads && !arg_text(args, "loads"))
-		fprintf(out, " --loads %s", loads);
-	fclose(out);
-	json = json_string(must_have(text));
-	free(text);
+		fprintf(draft.out, " --loads %s", loads);
+	json = json_user_text(draft_close(&draft));
+	free(draft.text);
 	return json;
 }
 
@@ -478,7 +380,7 @@ static json_t *simulate(const struct args *args, struct sweep_task task)
 		    args->words[0]);
 	if (text)
 		parse_loads(&loads, text);
-	add_fabrics(&s, args);
+	add_curves(&s, args);
 	parse_seeds(&s, args);
 	if (text)
 		run_loads(&s, &loads);
@@ -487,8 +389,8 @@ static json_t *simulate(const struct args *args, struct sweep_task task)
 
 	for (i = 0; i < s.nr_curves; i++)
 		json_array_append_new(curves, s.curves[i].json);
-	for (i = 0; i < s.nr_fabrics; i++)
-		wf_fabric_del(s.fabrics[i]);
+	for (i = 0; i < s.nr_variants; i++)
+		variant_uninit(&s.variants[i]);
 	free(s.points);
 	return must_have(json_pack("{ss so* sI sI so}", "version", WF_VERSION,
 				   "command", command_line(args, text), "task",
@@ -503,7 +405,7 @@ static json_t *merge(const struct args *args)
 	int i;
 
 	for (i = 0; i < args->nr_given; i++)
-		if (shapes_results(args->given[i].opt))
+		if (results_depend_on(args->given[i].opt))
 			die(EXIT_USAGE,
 			    "--merge takes the settings from its files; leave out --%s",
 			    args->given[i].opt->name);
@@ -559,14 +461,12 @@ static int run_sweep(const struct args *args)
 
 static const struct opt options[] = {
 	{ "traffic", 0, "PATTERN",
-	  "as for sim; repeat it, -t or -r to compare" },
+	  "as for sim; repeat it, or a fabric's option, to compare" },
 	{ "loads", 0, "LIST",
 	  "0.1,0.2 or FROM:TO:STEP (default: search for saturation)" },
 	{ "seeds", 0, "N|LIST", "how many seeds for each load, or which" },
 	SIM_OPTIONS,
-	{ "output", 'o', "FILE",
-	  "a .csv, .json, .svg or .txt file; may repeat" },
-	{ "format", 0, "FORMAT", "table (the default), csv, json or svg" },
+	RESULT_OPTIONS,
 	{ "jobs", 0, "N", "threads (default: one per core)" },
 	{ "task", 0, "I/N",
 	  "do share I of N, from 0 (default: as Slurm or MPI says)" },

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* A sweep's results: summed up, and written as a table, CSV or JSON. */
-#include <csv.h>
 #include <ctype.h>
 #include <inttypes.h>
-#include <libgen.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-#include "base/util.h"
+#include "tools/fabctl/output.h"
+#include "tools/fabctl/results.h"
+#include "tools/fabctl/save.h"
 #include "tools/fabctl/sweep.h"
 
 static double number(const json_t *object, const char *key)
@@ -168,8 +166,10 @@ static void print_table(json_t *sweep, FILE *out)
 		struct sweep_row *rows = sweep_rows(curve, &nr);
 		double carried, saturated;
 
-		fprintf(out, "%s, %s routing, %s traffic\n",
+		fprintf(out, "%s, %s%s%s routing, %s traffic\n",
 			sweep_text(curve, "topology"),
+			sweep_text(curve, "variant"),
+			*sweep_text(curve, "variant") ? ", " : "",
 			sweep_text(curve, "routing"),
 			sweep_text(curve, "traffic"));
 		fprintf(out, "  %-9s %9s %11s %11s %11s\n", "load", "accepted",
@@ -189,30 +189,8 @@ static void print_table(json_t *sweep, FILE *out)
 		sweep_text(sweep, "command"));
 }
 
-/* A spreadsheet would take some texts for a formula. */
-static void print_csv_text(const char *text, FILE *out)
-{
-	char *cell;
-
-	if (asprintf(&cell, "%s%s",
-		     *text && strchr("=+-@\t\r", *text) ? "'" : "", text) < 0)
-		cell = must_have(NULL);
-	csv_fwrite(out, cell, strlen(cell));
-	free(cell);
-}
-
-static void print_csv_value(const json_t *value, FILE *out)
-{
-	if (json_is_string(value))
-		print_csv_text(json_string_value(value), out);
-	else if (value && !json_is_null(value))
-		json_dumpf(value, out,
-			   JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-}
-
 static void print_csv(json_t *sweep, FILE *out)
 {
-	/* Each is looked for in the point, then its curve, then the sweep. */
 	static const char *const columns[] = {
 		"topology",
 		"routing",
@@ -232,35 +210,26 @@ static void print_csv(json_t *sweep, FILE *out)
 		"converged",
 		"deadlock",
 		"saturation_load",
+		"variant",
 		"version",
 		"command",
+		"settings",
+		NULL,
 	};
 	json_t *curve, *point;
-	size_t c, p, i;
+	size_t c, p;
 
-	for (i = 0; i < ARRAY_SIZE(columns); i++)
-		fprintf(out, "%s,", columns[i]);
-	fputs("settings\n", out);
+	print_csv_heading(columns, out);
 	json_array_foreach(json_object_get(sweep, "curves"), c, curve) {
 		char *settings = sweep_settings(curve);
+		json_t *words = json_pack("{ss}", "settings", settings);
 
-		json_array_foreach(json_object_get(curve, "points"), p, point) {
-			for (i = 0; i < ARRAY_SIZE(columns); i++) {
-				const json_t *value =
-					json_object_get(point, columns[i]);
-
-				value = value ?:
-						json_object_get(curve,
-								columns[i]);
-				value = value ?:
-						json_object_get(sweep,
-								columns[i]);
-				print_csv_value(value, out);
-				fputc(',', out);
-			}
-			print_csv_text(settings, out);
-			fputc('\n', out);
-		}
+		json_array_foreach(json_object_get(curve, "points"), p, point)
+			print_csv_row(columns,
+				      (json_t *[]){ words, point, curve, sweep,
+						    NULL },
+				      out);
+		json_decref(words);
 		free(settings);
 	}
 }
@@ -282,49 +251,11 @@ char *sweep_settings(const json_t *curve)
 	return must_have(text);
 }
 
-static void print_as_json(json_t *sweep, FILE *out)
-{
-	print_json(json_incref(sweep), out);
-}
-
-enum {
-	TABLE,
-	CSV,
-	JSON,
-	SVG
-};
-
-static const char *const format_names[] = { "table", "csv", "json", "svg",
-					    NULL };
-static const char *const extensions[] = { ".txt", ".csv", ".json", ".svg" };
-static void (*const writers[])(json_t *sweep,
-			       FILE *out) = { print_table, print_csv,
-					      print_as_json, plot_sweep };
-
 static const char *extension_of(const char *path)
 {
 	const char *dot = strrchr(path, '.');
 
 	return dot && !strchr(dot, '/') ? dot : strchr(path, '\0');
-}
-
-static unsigned int format_of(const struct args *args, struct sweep_task task,
-			      const char *path)
-{
-	unsigned int i;
-
-	for (i = 0; path && i < ARRAY_SIZE(extensions); i++)
-		if (!strcasecmp(extension_of(path), extensions[i]))
-			return i;
-	if (arg_text(args, "format"))
-		return arg_choice(args, "format", format_names);
-	if (args->json || task.count > 1)
-		return JSON;
-	if (path)
-		die(EXIT_USAGE,
-		    "--output: '%s' has no known format; end it in .csv, .json, .svg or .txt, or give --format",
-		    path);
-	return TABLE;
 }
 
 /* Tasks must not write over each other, so each adds its number to the name. */
@@ -336,8 +267,7 @@ static char *own_path(const char *path, struct sweep_task task)
 	while (digits > path && isdigit((unsigned char)digits[-1]))
 		digits--;
 	/* But not again, if the job script has put it there. */
-	if (task.count == 1 ||
-	    (digits < extension && strtoull(digits, NULL, 10) == task.label))
+	if (digits < extension && strtoull(digits, NULL, 10) == task.label)
 		return must_have(strdup(path));
 	if (asprintf(&own, "%.*s.%" PRIu64 "%s", (int)(extension - path), path,
 		     task.label, extension) < 0)
@@ -345,30 +275,17 @@ static char *own_path(const char *path, struct sweep_task task)
 	return must_have(own);
 }
 
-static void check_writable(const char *path)
+static void check_part(const struct args *args, struct sweep_task task,
+		       const char *path)
 {
-	char *copy = must_have(strdup(path));
-	struct stat status;
-	bool exists = !stat(path, &status);
+	struct args as_json = *args;
 
-	if (exists && S_ISDIR(status.st_mode))
-		die(EXIT_USAGE, "--output: '%s' is a folder; name a file",
-		    path);
-	if (access(exists ? path : dirname(copy), W_OK))
-		die(EXIT_USAGE, "--output: cannot write '%s': %m", path);
-	free(copy);
-}
-
-static void check_format(const struct args *args, struct sweep_task task,
-			 const char *path)
-{
-	unsigned int format = format_of(args, task, path);
-
-	if (task.count > 1 && format != JSON)
+	as_json.json = true;
+	if (results_format(&as_json, path) != FORMAT_JSON)
 		die(EXIT_USAGE,
 		    "one task of %" PRIu64
-		    " has only part of a %s; write JSON, and ask 'sweep --merge' for that",
-		    task.count, format_names[format]);
+		    " has only part of the results; write JSON, and ask 'sweep --merge' for other formats",
+		    task.count);
 }
 
 void sweep_check_outputs(const struct args *args, struct sweep_task task)
@@ -376,35 +293,39 @@ void sweep_check_outputs(const struct args *args, struct sweep_task task)
 	const char *path;
 	int i = 0;
 
-	check_format(args, task, NULL);
+	if (task.count == 1) {
+		results_check(args);
+		return;
+	}
+	check_part(args, task, NULL);
 	while ((path = arg_next(args, "output", &i))) {
 		char *own = own_path(path, task);
 
-		check_format(args, task, path);
-		check_writable(own);
+		check_part(args, task, path);
+		results_check_file(own);
 		free(own);
 	}
 }
 
 void sweep_write(const struct args *args, struct sweep_task task, json_t *sweep)
 {
+	static const struct writers writers = { print_table, print_csv,
+						plot_sweep };
+	struct draft draft;
 	const char *path;
 	int i = 0;
 
-	/* Without files, or beside them, since it costs nothing to look. */
-	if (!arg_text(args, "output"))
-		writers[format_of(args, task, NULL)](sweep, stdout);
-	else if (args->json || task.count == 1)
-		writers[args->json ? JSON : TABLE](sweep, stdout);
-
+	if (task.count == 1) {
+		results_write(args, sweep, &writers);
+		return;
+	}
+	if (args->json || !arg_text(args, "output"))
+		print_json(json_incref(sweep), stdout);
 	while ((path = arg_next(args, "output", &i))) {
 		char *own = own_path(path, task);
-		FILE *out = fopen(own, "we");
 
-		if (out)
-			writers[format_of(args, task, path)](sweep, out);
-		if (!out || ferror(out) || fclose(out))
-			die(EXIT_FAILURE, "cannot write '%s': %m", own);
+		print_json(json_incref(sweep), draft_open(&draft));
+		draft_save(&draft, own);
 		free(own);
 	}
 }

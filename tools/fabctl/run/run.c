@@ -10,8 +10,7 @@
 #include "tools/fabctl/live/counters.h"
 #include "tools/fabctl/live/pace.h"
 #include "tools/fabctl/live/standing.h"
-#include "tools/fabctl/run/run.h"
-#include "tools/fabctl/scenario.h"
+#include "tools/fabctl/run/options.h"
 
 #define MAX_COMPUTE_FACTOR 1e6
 
@@ -52,24 +51,22 @@ static enum wf_via choose_via(const struct run *run, const char *program)
 	return via;
 }
 
-/* Everything that can be refused is, before anything is made. */
-static void plan(struct run *run, const struct args *args)
+void run_plan(struct run *run, const struct args *args,
+	      struct wf_fabric *fabric)
 {
 	enum wf_via asked = arg_choice(args, "via", wf_via_names);
 	struct wf_path program;
 	bool standing;
 
 	run->args = args;
-	run->fabric = fabric_from_args(args);
+	run->fabric = fabric;
 	standing = standing_from_args(&run->site, args);
 	if (standing && asked && asked != run->site.via)
 		die(EXIT_USAGE, "--via %s: fabric '%s' is served by %s",
 		    arg_text(args, "via"), run->site.name,
 		    wf_via_names[run->site.via]);
-	if (!standing) {
-		fabric_must_fit_live(run->fabric);
+	if (!standing)
 		run->site = (struct wf_site){ .name = "run" };
-	}
 	run->site.pace.slowdown = slowdown_from_args(
 		args, run->site.pace_chosen ? run->site.pace.slowdown :
 					      SLOWDOWN_AUTO);
@@ -194,13 +191,13 @@ static void become_launcher(const struct run *run)
 	    run->script ? script[0] : run->mpi.launcher.s);
 }
 
-static int run_run(const struct args *args)
+int run_on(const struct args *args, struct wf_fabric *fabric)
 {
 	static struct run run;
 	json_t *before, *stats;
 	int daemon_fd, status;
 
-	plan(&run, args);
+	run_plan(&run, args, fabric);
 	/* Before the supervisor, which would end a new daemon with the job. */
 	if (arg_text(args, "fabric"))
 		standing_revive(&run.site);
@@ -217,6 +214,7 @@ static int run_run(const struct args *args)
 
 	stats = counters_read(&run.site);
 	wf_stats_subtract(stats, before);
+	counters_add_survey(stats, daemon_fd);
 	if (!report_run(&run, stats, status) &&
 	    arg_text(args, "require-trusted") && !status)
 		status = EXIT_FAILURE;
@@ -225,26 +223,18 @@ static int run_run(const struct args *args)
 	return status;
 }
 
+static int run_run(const struct args *args)
+{
+	struct wf_fabric *fabric = fabric_from_args(args);
+
+	if (!arg_text(args, "fabric"))
+		fabric_must_fit_live(fabric);
+	return run_on(args, fabric);
+}
+
 static const struct opt run_options[] = {
-	{ "ranks", 'n', "N",
-	  "how many (default: as many as there is room for)" },
-	{ "ranks-per-host", 0, "N", "room on each host (default: 1)" },
-	{ "hosts", 0, "LIST", "use only these, as in h0,h4-h7" },
-	{ "map", 0, "HOW", "linear (the default), random, or a file of hosts" },
-	{ "via", 0, "WAY", "virtual, module, tap or auto (the default)" },
-	{ "compute", 0, "HOW",
-	  "charge CPU time: measured (the default), none, or a factor" },
-	{ "trap-rdtsc", 0, NULL,
-	  "make the cycle counter follow model time too" },
-	{ "slowdown", 0, "FACTOR",
-	  "run this many times slower (default: auto)" },
-	SCENARIO_OPTIONS,
-	{ "script", 0, NULL, "run the program once; it calls mpirun itself" },
-	{ "mpirun", 0, "PATH",
-	  "the launcher (default: that of the program's MPI)" },
+	JOB_OPTIONS,
 	{ "report", 0, "FILE", "also write the report as FILE.json" },
-	{ "require-trusted", 0, NULL,
-	  "exit with 1 unless the timing can be trusted" },
 	{},
 };
 

@@ -42,6 +42,13 @@ struct run {
 	uint64_t wall_ns; /* from the launcher's start to its end */
 };
 
+/* run.c */
+/* After fabric_must_fit_live(): refuses all that can be, and makes nothing. */
+void run_plan(struct run *run, const struct args *args,
+	      struct wf_fabric *fabric);
+/* Plans and runs; once in a process. Returns the exit status. */
+int run_on(const struct args *args, struct wf_fabric *fabric);
+
 /* placement.c */
 void place_ranks(struct placement *placement, const struct wf_fabric *fabric,
 		 const struct args *args);
@@ -70,6 +77,9 @@ void set_job_environment(const struct run *run);
  * process ends, the other then removes it and all that was started meanwhile.
  */
 struct wf_path supervise_begin(void);
+const char *temporary_folder(void);
+/* The exit status that a shell would show. */
+int shell_status(int wait_status);
 /* Starts the job where a terminal's signals and input reach it. */
 pid_t supervise_spawn(void (*become)(const struct run *run),
 		      const struct run *run);

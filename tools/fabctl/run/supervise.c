@@ -15,10 +15,10 @@
 #include <unistd.h>
 
 #include "base/util.h"
+#include "live/task.h"
 #include "tools/fabctl/run/run.h"
 
 #define FRONT_DIED SIGRTMIN
-#define EXIT_SIGNALLED 128
 /* How long a job that was told to end has to do so. */
 #define GRACE_MS 10000
 #define TICK_MS 500
@@ -30,21 +30,6 @@ static struct wf_path run_dir;
 static pid_t worker, terminal_group;
 static sigset_t signals, old_mask;
 
-static pid_t parent_of(const char *pid)
-{
-	FILE *file = fopen(wf_path("/proc/%s/stat", pid).s, "re");
-	char line[512], *name_end = NULL;
-
-	if (!file)
-		return 0;
-	if (fgets(line, sizeof(line), file))
-		name_end = strrchr(line, ')');
-	fclose(file);
-	/* "PID (NAME) STATE PARENT ..." */
-	return name_end ? (pid_t)strtol(name_end + strlen(") S "), NULL, 10) :
-			  0;
-}
-
 /* A child's id cannot be reused before we reap it, so no stranger is hit. */
 static unsigned int kill_children(void)
 {
@@ -55,7 +40,7 @@ static unsigned int kill_children(void)
 	while (processes && (entry = readdir(processes))) {
 		pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
 
-		if (pid > 0 && parent_of(entry->d_name) == getpid())
+		if (pid > 0 && wf_task_read(pid).parent == getpid())
 			count += !kill(pid, SIGKILL);
 	}
 	if (processes)
@@ -79,7 +64,7 @@ static void sweep_if_worker(void)
 		sweep();
 }
 
-static int exit_status(int wait_status)
+int shell_status(int wait_status)
 {
 	return WIFSIGNALED(wait_status) ?
 		       EXIT_SIGNALLED + WTERMSIG(wait_status) :
@@ -105,16 +90,24 @@ static _Noreturn void be_front(void)
 	if (WIFSIGNALED(status))
 		sweep();
 	/* A shell stops its loop only if the command died of the interrupt. */
-	if (interrupt && exit_status(status) == EXIT_SIGNALLED + SIGINT) {
+	if (interrupt && shell_status(status) == EXIT_SIGNALLED + SIGINT) {
 		sigprocmask(SIG_SETMASK, &old_mask, NULL);
 		raise(SIGINT);
 	}
-	_exit(exit_status(status));
+	_exit(shell_status(status));
+}
+
+/* Paths under it go into lists in the launcher's environment. */
+const char *temporary_folder(void)
+{
+	const char *own = getenv("TMPDIR");
+
+	return own && own[0] == '/' && !strpbrk(own, " :,") ? own : P_tmpdir;
 }
 
 struct wf_path supervise_begin(void)
 {
-	const char *base = getenv("TMPDIR");
+	const char *base = temporary_folder();
 	pid_t front = getpid();
 	size_t i;
 
@@ -126,8 +119,6 @@ struct wf_path supervise_begin(void)
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &old_mask);
 
-	if (!base || base[0] != '/' || strpbrk(base, " :,"))
-		base = P_tmpdir;
 	run_dir = wf_path("%s/wormfab.XXXXXX", base);
 	if (!mkdtemp(run_dir.s))
 		die(EXIT_FAILURE, "cannot make a directory in %s: %m", base);
@@ -191,7 +182,7 @@ static bool reap(pid_t job, int *job_status)
 
 	while ((pid = waitpid(-1, &status, WNOHANG)) > 0) {
 		if (pid == job) {
-			*job_status = exit_status(status);
+			*job_status = shell_status(status);
 			ended = true;
 		}
 	}

@@ -1,0 +1,118 @@
+#!/bin/bash
+# SPDX-License-Identifier: MIT
+# `fabctl compare`. Most tests run a script in place of a job, which is quicker.
+# shellcheck source=selftests/virtual.sh
+source "$(dirname "$0")/../virtual.sh"
+
+compare()
+{
+	timeout -k 5 "$RUN_TIMEOUT_S" fabctl compare --logs logs -o all.json "$@"
+}
+
+# scripted SCRIPT OPTION...
+scripted()
+{
+	compare "${@:2}" --script -- bash -c "$1"
+}
+
+result()
+{
+	jq -cr "$1" all.json
+}
+
+test_ranks_exact_runs_and_finds_the_tolerance()
+{
+	local base_ns slope
+
+	compare -t mesh:2 -s route-delay=2us,100ns --compute none -o a.csv -o a.svg \
+		-- patterns pingpong 8 >table
+	equal "$(result '[.cases[] | [.rank, .name, .timed_runs, .margin_ns, .compute_ns]]')" \
+		'[[1,"route-delay=100ns",2,0,0],[2,"route-delay=2us",2,0,0]]'
+	contains "$(cat table)" '^route-delay=100ns is the fastest'
+	contains "$(cat table)" "^ +1 .* $(result '.cases[0].busiest_cable.from') -> "
+	equal "$(wc -l <a.csv)" 3
+	contains "$(cat a.svg)" '>route-delay=2us<'
+	# What the program printed, one way through two switches, is in the logs.
+	near "$(head -n 1 logs/case1-run2.log) - $(head -n 1 logs/case2-run1.log)" 3800 3
+
+	base_ns=$(result '.cases[0].model_time_ns')
+	slope=$(result "(.cases[1].model_time_ns - $base_ns) / 1900")
+	near "$(result '.tolerance[0].limit')" "100 + 0.05 * $base_ns / $slope" 0.1
+}
+
+test_identical_times_are_no_difference()
+{
+	compare -t mesh:2 -s port-power=1W -s Port_Power=2W --compute none -- patterns allreduce
+	equal "$(result '[.cases[] | [.rank, .differs]]')" '[[1,false],[1,false]]'
+	contains "$(result '.verdict[0]')" '^No difference.*identical'
+}
+
+test_interleaves_and_gives_each_run_the_same_input_and_ranks()
+{
+	seq 20000 | scripted 'wc -l; echo >>count; wc -l <count' -t torus:3 -t torus:2 --repeats 2 >table
+	equal "$(head -qn 2 logs/case{1-run1,2-run1,2-run2,1-run2}.log | xargs)" \
+		'20000 1 20000 2 20000 3 20000 4'
+	equal "$(jq -sc 'map(.ranks)' logs/*.json)" '[2,2,2,2]'
+	contains "$(cat table)" '^torus:3: 2 of 2 runs not trusted: no bytes'
+}
+
+test_input_that_never_ends_holds_nothing_up()
+{
+	mkfifo input
+	exits 1 scripted true -t torus:2 -p edr,hdr --repeats 1 --require-trusted <>input
+	contains "$(cat out)" 'One run shows no spread'
+}
+
+test_a_failed_case_is_marked_and_not_tried_again()
+{
+	exits 1 scripted 'mkdir once || exit 0; exit 3' -t torus:3 --fail s0:0 --fail none --repeats 2
+	equal "$(result '[.cases[] | [.name, .rank, .timed_runs, .failed_runs]]')" \
+		'[["fail=none",1,2,0],["fail=s0:0",null,0,1]]'
+	contains "$(cat out)" 'run 1 failed with status 3: see logs/case1-run1.log'
+}
+
+test_an_interrupt_keeps_what_has_ended()
+{
+	local pid status=0
+
+	fabctl compare --logs logs -o all.json -t torus:2 -p edr,hdr,ndr --script -- \
+		bash -c 'mkdir first || { echo $$ >next; mv next second; exec sleep 100; }' >table &
+	pid=$!
+	eventually test -e second
+	kill -TERM "$pid"
+	wait "$pid" || status=$?
+	equal "$status" 143
+	equal "$(result '[.interrupted, .cases[].timed_runs]')" '[true,1,0,0]'
+	contains "$(cat table)" 'hdr +not run'
+	is_gone "$(cat second)"
+}
+
+test_every_case_is_checked_first()
+{
+	refused "nothing to compare" scripted 'touch ran' -t torus:4
+	refused "hdx.*did you mean 'hdr'" scripted 'touch ran' -t torus:4 -p edr,hdx
+	refused "link-delay=5: .*'5'" scripted 'touch ran' -t torus:4 -s link-delay=1ns,5
+	refused "torus:2: -n 4" scripted 'touch ran' -t torus:4 -t torus:2 -n 4
+	exits 2 scripted 'touch ran' -t torus:4 -t torus:2 --fail s3
+	contains "$(cat err)" "torus:2: .*'s3'"
+	refused "'ugal'" scripted 'touch ran' -t torus:4 -t mesh:4 -r dor,ugal
+	refused "torus:40x40: .*1024" scripted 'touch ran' -t torus:4 -t torus:40x40
+	refused "limit of 64" scripted 'touch ran' -t torus:2 -s "seed=$(seq -s, 33)" -p edr,hdr
+	refused "none/a.svg" scripted 'touch ran' -t torus:4 -p edr,hdr -o none/a.svg
+	exits 1 scripted 'touch ran' -t torus:8 -s vcs=2,1
+	contains "$(cat err)" '^fabctl: vcs=1: '
+	[[ ! -e ran && ! -e logs ]]
+	mkdir logs
+	touch logs/mine
+	refused "'logs' is in use" scripted 'touch ran' -t torus:4 -p edr,hdr
+}
+
+test_names_stay_text()
+{
+	fabctl topo export -t mesh:2 -o '=<b>&.dot'
+	scripted true -t '=<b>&.dot' -t mesh:2 --repeats 1 -o a.csv -o a.svg
+	contains "$(cat a.csv)" ",\"'=<b>&.dot\","
+	[[ $(cat a.svg) != *'<b>'* ]]
+}
+
+run_tests "$@"
