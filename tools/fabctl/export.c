@@ -3,7 +3,6 @@
 
 #include "base/util.h"
 #include "tools/fabctl/fabric.h"
-#include "tools/fabctl/output.h"
 #include "tools/fabctl/save.h"
 #include "topo/export/export.h"
 
@@ -54,10 +53,8 @@ static int run_topo_export(const struct args *args)
 	const char *path = arg_text(args, "output") ?: "-";
 	const struct format *format = choose_format(args, path);
 	struct wf_fabric *fabric = fabric_from_args(args);
-	bool to_file = strcmp(path, "-") != 0;
 	struct wf_error err;
 	struct draft draft;
-	char *text;
 	struct wf_export export = {
 		.topo = fabric->topo,
 		.params = &fabric->params,
@@ -66,20 +63,11 @@ static int run_topo_export(const struct args *args)
 	};
 
 	must(format->write(&export, &err), &err);
-	text = draft_close(&draft);
 	report_what_is_down(fabric->topo);
 	if (export.options.text[0])
 		notice("to get the same fabric, read this file with%s",
 		       export.options.text);
-	if (to_file && !save_text(path, text))
-		die(EXIT_FAILURE, "cannot write %s: %m", path);
-	if (args->json)
-		print_json(json_pack("{ss ss}", "format", format->name, "text",
-				     text),
-			   stdout);
-	else if (!to_file)
-		fputs(text, stdout);
-	free(text);
+	draft_deliver(&draft, path, args->json ? format->name : NULL);
 	wf_fabric_del(fabric);
 	return EXIT_SUCCESS;
 }

@@ -22,8 +22,17 @@ char *draft_close(struct draft *draft);
 
 /* False, with errno set, if it fails. */
 bool save_text(const char *path, const char *text);
+/* The same for what is too large to draft. */
+bool save_stream(const char *path, size_t about_bytes,
+		 void (*write)(FILE *out, const void *ctx), const void *ctx);
 /* Closes, saves and frees the draft, or exits. */
 void draft_save(struct draft *draft, const char *path);
+/*
+ * The same for a command's whole product: "-" is standard output. With a
+ * @json_format, what goes there is JSON that holds that name and the text.
+ */
+void draft_deliver(struct draft *draft, const char *path,
+		   const char *json_format);
 
 /*
  * For use before long work: whether @bytes could be saved as @path now. False,
