@@ -52,7 +52,7 @@ median()
 # rtt_ns FROM TO: the least of a few pings, since noise only adds.
 rtt_ns()
 {
-	on "$1" ping -q -c 5 -i 0.01 -W 5 "$2" | sed -n 's|^rtt .* = \([0-9.]*\)/.*|\1e6|p' | jq .
+	on "$1" ping -q -c 15 -i 0.01 -W 5 "$2" | sed -n 's|^rtt .* = \([0-9.]*\)/.*|\1e6|p' | jq .
 }
 
 # run ARGUMENT...: `fabctl run`, with its report in report.json.

@@ -5,7 +5,8 @@
 source "$(dirname "$0")/../live.sh"
 
 # At this pace a hop takes milliseconds, far above any machine's noise.
-SLOW=(--slowdown 20000)
+SLOWDOWN=50000
+SLOW=(--slowdown "$SLOWDOWN")
 
 test_up_show_down()
 {
@@ -105,7 +106,7 @@ test_farther_host_is_later_by_the_hop_time()
 	up -t mesh:8 "${SLOW[@]}"
 	near_ns=$(json .latency_ns route get --fabric "$FABRIC" h0 h1)
 	far_ns=$(json .latency_ns route get --fabric "$FABRIC" h0 h7)
-	near "($(rtt_ns h0 h7) - $(rtt_ns h0 h1)) / 2 / 20000" "$far_ns - $near_ns" 5
+	near "($(rtt_ns h0 h7) - $(rtt_ns h0 h1)) / 2 / $SLOWDOWN" "$far_ns - $near_ns" 5
 }
 
 broadcast_reaches_all()
@@ -206,7 +207,7 @@ test_an_entry_changes_the_path_and_the_delay()
 	equal "$(json .switches route get --fabric "$FABRIC" h0 h1)" '["s0","s3","s2","s1"]'
 	equal "$(json '.entries[0].hops' route show --fabric "$FABRIC" s0 h1)" '[{"port":1,"state":1}]'
 	long_ns=$(json .latency_ns route get --fabric "$FABRIC" h0 h1)
-	near "($(rtt_ns h0 h1) - $before_ns) / 20000" "$long_ns - $short_ns" 15
+	near "($(rtt_ns h0 h1) - $before_ns) / $SLOWDOWN" "$long_ns - $short_ns" 15
 
 	fabctl route set --fabric "$FABRIC" s0 h1 0 0
 	equal "$(json .switches route get --fabric "$FABRIC" h0 h1)" '["s0","s1"]'
@@ -265,7 +266,7 @@ test_a_cable_changes_its_rate_and_delay()
 	up -t mesh:3 "${SLOW[@]}"
 	before_ns=$(rtt_ns h0 h1)
 	fabctl link set "$FABRIC" s0:0 delay 510ns
-	near "($(rtt_ns h0 h1) - $before_ns) / 2 / 20000" 500 5
+	near "($(rtt_ns h0 h1) - $before_ns) / 2 / $SLOWDOWN" 500 5
 	fabctl link set "$FABRIC" s1 s0 rate 10Gbit
 	equal "$(json '.cables[] | select(.from == "s0:0") | [.rate_bps, .delay_ns]' \
 		link show "$FABRIC")" "[10000000000,510]"
