@@ -128,7 +128,7 @@ static void send_copy(struct broadcast *b, struct wf_message message)
 	struct copy *copy = must_have(malloc(sizeof(*copy)));
 
 	message.bytes = b->frame->bytes;
-	*copy = (struct copy){ { &copy_ops, message }, b };
+	*copy = (struct copy){ { .ops = &copy_ops, .message = message }, b };
 	b->nr_users++;
 	b->nr_leaving += message.src == b->frame->src;
 	model_send(b->model, &copy->transfer);

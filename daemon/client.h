@@ -23,7 +23,9 @@ struct client {
 	size_t reply_bytes;
 
 	struct change change;
+	struct feed *feed;
 	struct survey *survey; /* of its job */
+	unsigned int job_number;
 	bool runs_job;
 	bool has_scenario;
 };

@@ -15,7 +15,9 @@ struct fabd {
 	struct model model;
 	const struct way *way;
 	void *way_data;
+	const struct relay *relay; /* if the way in is on the slowed clock */
 	unsigned int nr_jobs;
+	unsigned int last_job_number;
 	double own_slowdown; /* to go back to after the last job */
 };
 

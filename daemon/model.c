@@ -2,9 +2,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/units.h"
 #include "base/util.h"
+#include "daemon/events.h"
 #include "daemon/job.h"
 #include "daemon/survey.h"
+#include "daemon/trace.h"
 #include "live/stats.h"
 #include "route/check.h"
 
@@ -36,6 +39,8 @@ static void on_arrived(void *ctx, const struct wf_message *message,
 		return;
 	}
 	model->nr_transfers--;
+	if (unlikely(message->traced))
+		trace_end(model, transfer->trace, message, time_ps);
 	transfer->ops->arrived(transfer, time_ps);
 }
 
@@ -47,6 +52,8 @@ static void on_lost(void *ctx, const struct wf_message *message)
 	if (wf_is_traffic(message))
 		return;
 	model->nr_transfers--;
+	if (message->traced)
+		trace_end(model, transfer->trace, message, WF_NEVER);
 	transfer->ops->lost(transfer);
 }
 
@@ -59,11 +66,18 @@ static void on_copied(void *model, const struct wf_message *message,
 		transfer->ops->copied(transfer, host, time_ps);
 }
 
+static void on_passed(void *model, const struct wf_message *message,
+		      const struct wf_passing *passing)
+{
+	trace_passed(transfer_of(message)->trace, passing);
+}
+
 static const struct wf_engine_ops engine_ops = {
 	.sent = on_sent,
 	.arrived = on_arrived,
 	.lost = on_lost,
 	.copied = on_copied,
+	.passed = on_passed,
 	.flags = WF_ENGINE_COUNT_STALLS,
 };
 
@@ -108,10 +122,10 @@ void model_send(struct model *model, struct transfer *transfer)
 		fatal("out of memory");
 }
 
-void model_count(struct model *model, const struct wf_message *message,
+void model_count(struct model *model, const struct transfer *transfer,
 		 uint64_t arrived_ps)
 {
-	uint64_t latency_ps = arrived_ps - message->time_ps;
+	const struct wf_message *message = &transfer->message;
 	uint32_t nr_hosts = model->fabric->topo->nr_hosts;
 	struct survey *survey;
 
@@ -119,10 +133,8 @@ void model_count(struct model *model, const struct wf_message *message,
 	model->bytes += message->bytes;
 	model->pair_bytes[message->src * nr_hosts + message->dst] +=
 		message->bytes;
-	for (survey = model->surveys; survey; survey = survey->next) {
-		survey->latency_sum_ps += (double)latency_ps;
-		wf_histogram_add(&survey->latency, latency_ps);
-	}
+	for (survey = model->surveys; survey; survey = survey->next)
+		survey_count(survey, transfer, arrived_ps);
 }
 
 void model_change(struct model *model, struct change *change)
@@ -144,6 +156,8 @@ static void begin_change(struct model *model)
 	const struct wf_topo *new = model->changes->fabric->topo;
 	uint32_t i;
 
+	event_announce_changes(model, new);
+	model->purged_before = wf_engine_purged(model->engine);
 	for (i = 0; i < new->nr_cables; i++) {
 		model->first->topo->cables[i].down |= new->cables[i].down;
 		model->fabric->topo->cables[i].down |= new->cables[i].down;
@@ -156,6 +170,9 @@ static void finish_change(struct model *model)
 {
 	struct change *change = model->changes;
 	const struct wf_topo *new = change->fabric->topo;
+	uint64_t drain_ps = model->now_ps - change->time_ps;
+	uint64_t resent =
+		wf_engine_purged(model->engine) - model->purged_before;
 	struct wf_fabric *old = model->fabric;
 	struct wf_error err;
 
@@ -171,6 +188,11 @@ static void finish_change(struct model *model)
 	if (old != model->first)
 		wf_fabric_del(old);
 	change->done(change);
+	event_announce(model, "tables",
+		       json_pack("{ss sf sI}", "routing",
+				 model->fabric->routing->algorithm->name,
+				 "drain_ns", (double)drain_ps / WF_PS_PER_NS,
+				 "resent_packets", (json_int_t)resent));
 }
 
 static void advance_engine(struct model *model, uint64_t until_ps)
@@ -283,6 +305,9 @@ bool model_rewind(struct model *model, uint64_t now_ps)
 
 	if (model->job || model->changes || wf_engine_in_flight(model->engine))
 		return false;
+	for (survey = model->surveys; survey; survey = survey->next)
+		if (survey->timeline)
+			return false;
 	for (survey = model->surveys; survey; survey = survey->next) {
 		if (!survey->started)
 			continue;
@@ -305,7 +330,7 @@ bool model_rewind(struct model *model, uint64_t now_ps)
 	return true;
 }
 
-static json_t *pairs_json(const struct model *model)
+void model_add_pairs(const struct model *model, json_t *stats)
 {
 	uint32_t nr_hosts = model->fabric->topo->nr_hosts, i;
 	json_t *pairs = json_object();
@@ -317,7 +342,7 @@ static json_t *pairs_json(const struct model *model)
 		snprintf(key, sizeof(key), "%u>%u", i / nr_hosts, i % nr_hosts);
 		wf_stats_add(pairs, key, model->pair_bytes[i]);
 	}
-	return pairs;
+	json_object_set_new(stats, "pair_bytes", pairs);
 }
 
 static void add_port(json_t *stats, struct wf_port_counters counters)
@@ -343,7 +368,6 @@ void model_add_stats(const struct model *model, json_t *stats)
 
 	for (id = 0; id < model->fabric->topo->nr_ports; id++)
 		add_port(stats, model_port_counters(model, id));
-	json_object_set_new(stats, "pair_bytes", pairs_json(model));
 	wf_stats_add(stats, "messages", model->messages);
 	wf_stats_add(stats, "bytes", model->bytes);
 	wf_stats_add(stats, "background_messages", model->background_messages);

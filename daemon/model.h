@@ -26,6 +26,8 @@ struct transfer_ops {
 struct transfer {
 	const struct transfer_ops *ops;
 	struct wf_message message;
+	struct trace *trace; /* only if the message is traced */
+	uint32_t src_rank, dst_rank; /* WF_NONE if the way in cannot tell */
 };
 
 /* A fabric that is to take over at a time; done() is called once it has. */
@@ -47,6 +49,10 @@ struct model {
 
 	struct change *changes; /* by time */
 	bool draining; /* for the first of them */
+	uint64_t purged_before; /* as that began */
+
+	struct feed *monitors; /* see events.h */
+	struct feed *tracers; /* see trace.h */
 
 	struct job *job; /* with a scenario; see job.c */
 
@@ -78,7 +84,7 @@ void model_advance(struct model *model, uint64_t until_ps);
 uint64_t model_next_ps(const struct model *model);
 
 /* The way in counts what has crossed, since it knows what is payload. */
-void model_count(struct model *model, const struct wf_message *message,
+void model_count(struct model *model, const struct transfer *transfer,
 		 uint64_t arrived_ps);
 /* Brings the surveys to @time_ps, up to which the engine has run. */
 void model_seek_surveys(struct model *model, uint64_t time_ps);
@@ -97,6 +103,8 @@ bool model_rewind(struct model *model, uint64_t now_ps);
 struct wf_port_counters model_port_counters(const struct model *model,
 					    uint32_t port_id);
 void model_add_stats(const struct model *model, json_t *stats);
+/* The traffic matrix, which can have a million entries. */
+void model_add_pairs(const struct model *model, json_t *stats);
 
 /* The ranks have left MPI_Init, so a scenario begins. Only the first call counts. */
 void model_start_job(struct model *model, uint64_t time_ps);

@@ -3,9 +3,12 @@
 #include <string.h>
 
 #include "base/util.h"
-#include "daemon/client.h"
+#include "daemon/events.h"
+#include "daemon/feed.h"
 #include "daemon/job.h"
+#include "daemon/relay.h"
 #include "daemon/survey.h"
+#include "live/stats.h"
 
 static int op_stats(struct client *client, json_t *request,
 		    struct wf_error *err)
@@ -14,9 +17,28 @@ static int op_stats(struct client *client, json_t *request,
 	json_t *stats = json_object();
 
 	model_add_stats(&fabd->model, stats);
+	if (!json_is_true(json_object_get(request, "brief")))
+		model_add_pairs(&fabd->model, stats);
 	fabd->way->add_stats(fabd, stats);
 	client_reply(client, stats);
 	return 0;
+}
+
+/* Each by its first end. */
+static json_t *list_dead_cables(const struct wf_topo *topo)
+{
+	json_t *names = json_array();
+	uint32_t i;
+
+	for (i = 0; i < topo->nr_cables; i++)
+		if (topo->cables[i].down)
+			json_array_append_new(
+				names,
+				json_string(
+					wf_port_name(topo,
+						     topo->cables[i].ends[0])
+						.s));
+	return names;
 }
 
 /* That of the connection's job if it runs one, and otherwise the fabric's. */
@@ -26,8 +48,49 @@ static int op_survey(struct client *client, json_t *request,
 	struct survey *survey = client->survey ?: client->fabd->model.survey;
 
 	client_reply(client,
-		     json_pack("{so* so*}", "latency", survey_latency(survey),
-			       "cable_use", survey_cable_use(survey)));
+		     json_pack("{so so* so* sI}", "down",
+			       list_dead_cables(survey->model->fabric->topo),
+			       "latency", survey_latency(survey), "cable_use",
+			       survey_cable_use(survey), "start_ps",
+			       (json_int_t)survey_start_ps(survey)));
+	return 0;
+}
+
+static int op_monitor(struct client *client, json_t *request,
+		      struct wf_error *err)
+{
+	int ret = feed_open(client, &client->fabd->model.monitors, err);
+
+	if (!ret)
+		client_reply(client, json_object());
+	return ret;
+}
+
+static int op_trace(struct client *client, json_t *request,
+		    struct wf_error *err)
+{
+	int src = -1, dst = -1, count, ret;
+
+	if (json_unpack(request, "{s?i s?i si}", "src", &src, "dst", &dst,
+			"count", &count) ||
+	    count < 1)
+		return wf_fail(err, EINVAL, "a trace needs a count");
+	ret = feed_open(client, &client->fabd->model.tracers, err);
+	if (ret)
+		return ret;
+	client->feed->src = src;
+	client->feed->dst = dst;
+	client->feed->nr_wanted = count;
+	client_reply(client, json_object());
+	return 0;
+}
+
+/* What the connection's feed has for it, after at most "wait_ms". */
+static int op_next(struct client *client, json_t *request, struct wf_error *err)
+{
+	if (!client->feed)
+		return wf_fail(err, EINVAL, "this connection has no feed");
+	feed_ask(client->feed, wf_stats_get(request, "wait_ms"));
 	return 0;
 }
 
@@ -96,6 +159,17 @@ static int op_pace(struct client *client, json_t *request, struct wf_error *err)
 	return 0;
 }
 
+static void announce_job(const struct client *client, const char *state)
+{
+	struct fabd *fabd = client->fabd;
+
+	event_announce(&fabd->model, "job",
+		       json_pack("{si ss sf sI}", "job", client->job_number,
+				 "state", state, "slowdown",
+				 fabd->site.pace.slowdown, "messages",
+				 (json_int_t)client->survey->latency.count));
+}
+
 /* The first job sets the slowdown, which holds until the last one hangs up. */
 static int op_job(struct client *client, json_t *request, struct wf_error *err)
 {
@@ -120,7 +194,35 @@ static int op_job(struct client *client, json_t *request, struct wf_error *err)
 		fabd->site.pace.slowdown = slowdown;
 		way_update(fabd);
 	}
+	client->job_number = ++fabd->last_job_number;
+	announce_job(client, "started");
 	return op_pace(client, request, err);
+}
+
+/* Puts the job's messages on its timeline, and keeps the events for it. */
+static int op_timeline(struct client *client, json_t *request,
+		       struct wf_error *err)
+{
+	const char *path = json_string_value(json_object_get(request, "job"));
+	const struct relay *relay = client->fabd->relay;
+	struct wf_timeline *timeline;
+
+	/* The daemon maps the client's file. */
+	if (client->is_member)
+		return wf_fail(err, EPERM,
+			       "only root may take a timeline on this fabric");
+	if (!client->survey || client->feed)
+		return wf_fail(err, EINVAL,
+			       "only a job has a timeline, and one");
+	timeline = wf_timeline_map(path ?: "");
+	if (!timeline)
+		return wf_fail(err, EINVAL, "cannot open the timeline: %m");
+	client->survey->timeline = timeline;
+	if (relay) {
+		timeline->base_ns = relay->base_ns;
+		timeline->base_ps = relay->base_ps;
+	}
+	return op_monitor(client, request, err);
 }
 
 static int op_scenario(struct client *client, json_t *request,
@@ -147,8 +249,12 @@ void ops_forget(struct client *client)
 
 	if (client->has_scenario)
 		job_end(&fabd->model);
-	if (client->survey)
+	if (client->feed)
+		feed_close(client->feed);
+	if (client->survey) {
+		announce_job(client, "ended");
 		survey_del(client->survey);
+	}
 	if (client->runs_job && !--fabd->nr_jobs) {
 		fabd->site.pace.slowdown = fabd->own_slowdown;
 		way_update(fabd);
@@ -163,10 +269,14 @@ static const struct {
 } ops[] = {
 	{ .name = "change", .serve = op_change },
 	{ .name = "job", .serve = op_job },
+	{ .name = "monitor", .serve = op_monitor },
+	{ .name = "next", .serve = op_next },
 	{ .name = "pace", .serve = op_pace },
 	{ .name = "scenario", .serve = op_scenario },
 	{ .name = "stats", .serve = op_stats },
 	{ .name = "survey", .serve = op_survey },
+	{ .name = "timeline", .serve = op_timeline },
+	{ .name = "trace", .serve = op_trace },
 };
 
 void ops_serve(struct client *client, json_t *request)

@@ -10,7 +10,9 @@
 #include "base/util.h"
 #include "daemon/job.h"
 #include "daemon/relay.h"
+#include "daemon/trace.h"
 #include "live/clock.h"
+#include "live/stats.h"
 
 /* Picoseconds in 64 bits last 213 days, and a fabric may stand for longer. */
 #define REWIND_PS (3600 * WF_PS_PER_S)
@@ -45,6 +47,7 @@ void relay_init(struct relay *relay, struct fabd *fabd,
 		.base_ns = wf_now_ns(),
 		.ns_per_ps = 1,
 	};
+	fabd->relay = relay;
 	relay_update(relay);
 }
 
@@ -89,10 +92,10 @@ void relay_decide(struct frame *frame, uint32_t host, uint64_t time_ps)
 	if (time_ps != WF_NEVER) {
 		time_ns = to_wall_ns(relay, time_ps) + relay->host_ns;
 		if (frame->takes_bandwidth) {
-			struct wf_message message = frame->transfer.message;
+			struct transfer copy = frame->transfer;
 
-			message.dst = host;
-			model_count(model, &message, time_ps);
+			copy.message.dst = host;
+			model_count(model, &copy, time_ps);
 			relay->flight_ns +=
 				time_ns - min(time_ns, frame->sent_ns);
 		} else {
@@ -143,6 +146,7 @@ static void rewind_if_idle(struct relay *relay, uint64_t now_ns)
 				    relay->ns_per_ps ||
 	    !model_rewind(&relay->fabd->model, to_model_ps(relay, now_ns)))
 		return;
+	relay->rewound_ns += to_model_ps(relay, now_ns) / WF_PS_PER_NS;
 	relay->base_ns = now_ns;
 	relay->base_ps = 0;
 }
@@ -165,6 +169,8 @@ void relay_submit(struct relay *relay, struct frame *frame)
 		.message.bytes = frame->bytes,
 		.message.src = frame->src,
 		.message.dst = frame->dst,
+		.src_rank = WF_NONE,
+		.dst_rank = WF_NONE,
 	};
 
 	frame->nr_undecided = 1;
@@ -172,6 +178,8 @@ void relay_submit(struct relay *relay, struct frame *frame)
 		frame->nr_undecided += model->fabric->topo->nr_hosts - 1;
 		broadcast_start(frame, frame->transfer.message.time_ps);
 	} else if (frame->takes_bandwidth) {
+		if (unlikely(model->tracers))
+			trace_begin(model, &frame->transfer);
 		model_send(model, &frame->transfer);
 	} else {
 		pass_without_bandwidth(frame, frame->transfer.message.time_ps);
@@ -215,7 +223,12 @@ struct wake relay_advance(struct relay *relay, uint64_t now_ns)
 
 void relay_add_stats(const struct relay *relay, json_t *stats)
 {
-	json_object_update_new(
-		stats, json_pack("{sI sI}", "acks", (json_int_t)relay->acks,
-				 "flight_ns", (json_int_t)relay->flight_ns));
+	uint64_t now_ps = to_model_ps(relay, wf_now_ns());
+
+	wf_stats_add(stats, "acks", relay->acks);
+	wf_stats_add(stats, "flight_ns", relay->flight_ns);
+	wf_stats_add(stats, "clock_ns",
+		     relay->rewound_ns + now_ps / WF_PS_PER_NS);
+	json_object_set_new(stats, "slowdown",
+			    json_real(relay->fabd->site.pace.slowdown));
 }

@@ -43,6 +43,7 @@ struct relay {
 	uint64_t base_ns;
 	uint64_t base_ps;
 	double ns_per_ps;
+	uint64_t rewound_ns; /* the model time before the last rewind */
 	/* The host cost in wall time, less what the machine spends by itself. */
 	uint64_t host_ns;
 

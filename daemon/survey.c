@@ -54,6 +54,7 @@ void survey_del(struct survey *survey)
 	while (*link != survey)
 		link = &(*link)->next;
 	*link = survey->next;
+	wf_timeline_unmap(survey->timeline);
 	free(survey->seen_ps);
 	free(survey->busy_ps);
 	free(survey);
@@ -109,6 +110,31 @@ void survey_seek(struct survey *survey, uint64_t time_ps)
 		survey->slot++;
 		survey->slot_end_ps += survey->slot_ps;
 	}
+}
+
+uint64_t survey_start_ps(const struct survey *survey)
+{
+	return survey->slot_end_ps - (survey->slot + 1) * survey->slot_ps;
+}
+
+void survey_count(struct survey *survey, const struct transfer *transfer,
+		  uint64_t arrived_ps)
+{
+	const struct wf_message *message = &transfer->message;
+	struct wf_span *span;
+
+	survey->latency_sum_ps += (double)(arrived_ps - message->time_ps);
+	wf_histogram_add(&survey->latency, arrived_ps - message->time_ps);
+	span = survey->timeline ? wf_timeline_append(survey->timeline) : NULL;
+	if (span)
+		*span = (struct wf_span){
+			.start = message->time_ps,
+			.end = arrived_ps,
+			.kind = WF_SPAN_MESSAGE,
+			.rank = transfer->src_rank,
+			.message = { message->bytes, message->src, message->dst,
+				     transfer->dst_rank },
+		};
 }
 
 /* From the first bar that holds anything to the last, without gaps. */

@@ -5,7 +5,8 @@
 #include <jansson.h>
 
 #include "analysis/histogram.h"
-#include "engine/engine.h"
+#include "daemon/model.h"
+#include "live/timeline.h"
 
 /*
  * What cannot be had by subtracting two readings of the counters: percentiles
@@ -14,8 +15,6 @@
  */
 
 #define SURVEY_SLOTS 128U
-
-struct model;
 
 struct survey {
 	struct model *model;
@@ -30,6 +29,7 @@ struct survey {
 	uint64_t *busy_ps; /* [slot * nr_ports + port id] */
 	uint64_t *seen_ps; /* by port id: its counter, when last read */
 
+	struct wf_timeline *timeline; /* if the job keeps one */
 	double latency_sum_ps;
 	struct wf_histogram latency;
 };
@@ -43,6 +43,11 @@ void survey_del(struct survey *survey);
  */
 void survey_seek(struct survey *survey, uint64_t time_ps);
 
+void survey_count(struct survey *survey, const struct transfer *transfer,
+		  uint64_t arrived_ps);
+
+/* When its first slot began. */
+uint64_t survey_start_ps(const struct survey *survey);
 json_t *survey_latency(const struct survey *survey);
 json_t *survey_cable_use(struct survey *survey);
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <net/if.h>
+#include <netlink/route/qdisc.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -80,6 +82,29 @@ static uint64_t snmp_value(const char *text, const char *protocol,
 	return number_in_column(values + strlen(protocol), column);
 }
 
+/* IP's OutDiscards would miss TCP's, and all that a qdisc first accepts. */
+static int add_qdisc(json_t *stats, struct wf_error *err)
+{
+	struct nl_sock *sock = nl_socket_alloc();
+	int ret = sock ? nl_connect(sock, NETLINK_ROUTE) : -NLE_NOMEM;
+	struct rtnl_qdisc *root;
+	struct nl_cache *qdiscs;
+
+	ret = ret ?: rtnl_qdisc_alloc_cache(sock, &qdiscs);
+	nl_socket_free(sock);
+	if (ret)
+		return wf_fail(err, EIO, "cannot read a host's qdisc: %s",
+			       nl_geterror(ret));
+	root = rtnl_qdisc_get_by_parent(
+		qdiscs, (int)if_nametoindex(WF_INTERFACE), TC_H_ROOT);
+	wf_stats_add_drops(
+		stats, "host_queue",
+		root ? rtnl_tc_get_stat(TC_CAST(root), RTNL_TC_DROPS) : 0);
+	rtnl_qdisc_put(root);
+	nl_cache_free(qdiscs);
+	return 0;
+}
+
 static int add_host(const struct wf_site *site, json_t *stats,
 		    struct wf_error *err)
 {
@@ -92,11 +117,11 @@ static int add_host(const struct wf_site *site, json_t *stats,
 		     snmp_value(text, "Tcp:", " RetransSegs"));
 	wf_stats_add_drops(stats, "socket_full",
 			   snmp_value(text, "Udp:", " RcvbufErrors"));
-	wf_stats_add_drops(stats, "host_queue",
-			   snmp_value(text, "Ip:", " OutDiscards"));
 	wf_stats_add_drops(stats, "reassembly",
 			   snmp_value(text, "Ip:", " ReasmFails"));
 	free(text);
+	if (add_qdisc(stats, err))
+		return -EIO;
 	if (site->via != WF_VIA_TAP)
 		return 0;
 

@@ -41,13 +41,25 @@ void wf_stats_add_lateness(json_t *stats, uint64_t late_ns,
 	wf_stats_add(stats, "late_ns", late_ns);
 }
 
+uint64_t wf_stats_sum(const json_t *stats, const char *key)
+{
+	uint64_t sum = 0;
+	json_t *count;
+	size_t i;
+
+	json_array_foreach(json_object_get(stats, key), i, count)
+		sum += json_integer_value(count);
+	return sum;
+}
+
 void wf_stats_subtract(json_t *stats, json_t *earlier)
 {
 	const char *key;
 	json_t *value;
 	size_t i;
 
-	if (json_is_integer(stats))
+	if (json_is_integer(stats) &&
+	    json_integer_value(stats) >= json_integer_value(earlier))
 		json_integer_set(stats, json_integer_value(stats) -
 						json_integer_value(earlier));
 	json_array_foreach(stats, i, value)

@@ -28,7 +28,10 @@ void wf_stats_add_drops(json_t *stats, const char *cause, uint64_t count);
 void wf_stats_add_lateness(json_t *stats, uint64_t late_ns,
 			   const uint64_t *buckets);
 
-/* Takes each integer of @earlier from the one in its place in @stats. */
+/*
+ * Takes each integer of @earlier from the one in its place in @stats. One that
+ * has fallen has begun again, with a new daemon or qdisc, and is left as it is.
+ */
 void wf_stats_subtract(json_t *stats, json_t *earlier);
 
 /* 0 if there is no such counter. */
@@ -44,5 +47,7 @@ static inline uint64_t wf_stats_at(const json_t *stats, const char *key,
 	return json_integer_value(
 		json_array_get(json_object_get(stats, key), index));
 }
+
+uint64_t wf_stats_sum(const json_t *stats, const char *key);
 
 #endif

@@ -100,8 +100,7 @@ static void on_arrived(struct transfer *transfer, uint64_t time_ps)
 		container_of(transfer, struct passage, transfer);
 
 	if (is_counted(passage) && !is_local(passage))
-		model_count(&passage->v->fabd->model, &transfer->message,
-			    time_ps);
+		model_count(&passage->v->fabd->model, transfer, time_ps);
 	passage->v->nr_in_flight--;
 	schedule(passage, passage->step == DEPART ? ARRIVE : RETURN, time_ps);
 }
@@ -138,6 +137,8 @@ static void travel(struct passage *passage, const struct rank *from,
 		return;
 	}
 	passage->transfer.ops = &passage_ops;
+	passage->transfer.src_rank = from->number;
+	passage->transfer.dst_rank = to->number;
 	passage->transfer.message = (struct wf_message){
 		.time_ps = time_ps,
 		.bytes = bytes,

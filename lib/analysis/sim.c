@@ -231,7 +231,7 @@ int wf_sim_run(const struct wf_routing *routing, const struct wf_sim_spec *spec,
 {
 	/* These messages are independent, so none has to wait for another. */
 	struct wf_engine_ops ops = { sent, arrived, lost, copied,
-				     WF_ENGINE_UNORDERED };
+				     .flags = WF_ENGINE_UNORDERED };
 	struct sim sim = { spec, *routing->params, .routing = *routing };
 	int ret;
 

@@ -173,6 +173,26 @@ void wf_heads_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 		announce(e, ids[i]);
 }
 
+static __attribute__((noinline)) void trace_tail(struct wf_engine *e,
+						 uint32_t id)
+{
+	const struct wf_output *port = &e->outputs[id >> e->vc_shift];
+	const struct wf_packet *packet = wf_packet(e, e->channels[id].packet);
+	const struct wf_message *msg = &wf_transfer(e, packet->message)->msg;
+	uint64_t tail_ps = port->free_ps - port->link->flit_ps;
+	struct wf_passing passing = {
+		.granted_ps = tail_ps,
+		.arrived_ps = tail_ps + port->link->flight_ps,
+		.flit_ps = port->link->flit_ps,
+		.port_id = id >> e->vc_shift,
+		.packet = e->channels[id].packet,
+		.flits = packet->flits,
+	};
+
+	if (msg->traced && passing.port_id != e->bin)
+		e->ops.passed(e->ctx, msg, &passing);
+}
+
 /* Likewise a tail, which has left by their port's free_ps. */
 void wf_tails_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 {
@@ -184,6 +204,8 @@ void wf_tails_granted(struct wf_engine *e, const uint32_t *ids, size_t nr)
 		__builtin_prefetch(wf_packet(e, out->packet));
 		__builtin_prefetch(&e->channels[min(out->holder, e->nothing)]);
 	}
+	for (i = 0; unlikely(e->nr_traced) && i < nr; i++)
+		trace_tail(e, ids[i]);
 	for (i = 0; i < nr; i++)
 		tail_granted(e, ids[i]);
 }

@@ -134,6 +134,7 @@ static uint32_t hand_over(struct wf_engine *e, uint32_t message)
 	if (unlikely(lost && msg.group))
 		wf_multicast_forget(e, message);
 	e->transfers_xor ^= message;
+	e->nr_traced -= msg.traced;
 	wf_pool_put(&e->transfers, sizeof(*transfer), message);
 	if (!lost)
 		e->ops.arrived(e->ctx, &msg, done_ps);

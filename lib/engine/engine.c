@@ -5,6 +5,8 @@
 #include "engine/lockstep.h"
 
 #define CACHE_BYTES (256U << 10)
+/* They take about 10 GB. */
+#define MAX_CHANNELS BIT(27)
 
 static unsigned int log2_floor(uint64_t n)
 {
@@ -81,8 +83,12 @@ static int allocate_state(struct wf_engine *e, struct wf_error *err)
 	const struct wf_topo *topo = e->topo;
 	uint64_t nr_channels = (topo->nr_ports + 1ULL) << e->vc_shift;
 
-	if (nr_channels >= BIT(31))
-		return wf_no_memory(err);
+	if (nr_channels > MAX_CHANNELS)
+		return wf_fail(
+			err, EINVAL,
+			"%u ports with %u VCs each are more than the limit of %u channels; use fewer VCs",
+			topo->nr_ports, (unsigned int)e->params->vcs,
+			MAX_CHANNELS);
 	e->bin = topo->nr_ports;
 	e->nr_host_channels = topo->first_port[topo->nr_hosts] << e->vc_shift;
 	e->is_large = nr_channels * sizeof(*e->channels) > CACHE_BYTES;
@@ -179,6 +185,7 @@ int wf_engine_inject(struct wf_engine *e, const struct wf_message *msg)
 		.missing_flits = flits * wf_nr_receivers(e, msg),
 	};
 	e->transfers_xor ^= id;
+	e->nr_traced += msg->traced;
 	transfer->flow = e->nr_injected;
 	if (wf_is_ordered(e, msg))
 		transfer->flow = ~((uint64_t)msg->src << 32 | msg->dst);

@@ -17,6 +17,17 @@ struct wf_message {
 	uint32_t group; /* from wf_engine_add_group(), in place of @dst; or 0 */
 	uint32_t vc; /* only with WF_ENGINE_PRIVATE_VCS */
 	uint32_t switches; /* set on arrival: how many its last packet crossed */
+	bool traced; /* for passed() to follow; not a multicast */
+};
+
+/* The tail of one of a traced message's packets crosses a cable. */
+struct wf_passing {
+	uint64_t granted_ps;
+	uint64_t arrived_ps; /* at the far end */
+	uint64_t flit_ps;
+	uint32_t port_id;
+	uint32_t packet; /* a number that no other packet in the fabric has */
+	uint32_t flits;
 };
 
 enum wf_engine_flags {
@@ -52,6 +63,9 @@ struct wf_engine_ops {
 	/* One member has all of a multicast; arrived() follows the last. */
 	void (*copied)(void *ctx, const struct wf_message *msg, uint32_t host,
 		       uint64_t time_ps);
+	/* Only for traced messages, and it must not inject; see journey.h. */
+	void (*passed)(void *ctx, const struct wf_message *msg,
+		       const struct wf_passing *passing);
 	unsigned int flags; /* enum wf_engine_flags */
 };
 

@@ -191,6 +191,7 @@ struct wf_engine {
 	uint64_t nr_injected;
 	uint64_t nr_notices; /* WF_EV_SENT and WF_EV_DONE to come */
 	uint64_t nr_purged;
+	uint32_t nr_traced; /* of the messages in flight */
 
 	struct wf_group *groups; /* by group - 1 */
 	uint32_t nr_groups;

@@ -71,10 +71,22 @@ static void copied(void *ctx, const struct wf_message *msg, uint32_t host,
 	rig->nr_copies++;
 }
 
+static void passed(void *ctx, const struct wf_message *msg,
+		   const struct wf_passing *passing)
+{
+	struct rig *rig = ctx;
+
+	assert_true(msg->traced);
+	assert_int_equal(
+		wf_journey_note(&rig->outcomes[msg->tag].journey, passing), 0);
+}
+
 void rig_start(struct rig *rig, const struct wf_fabric *fabric,
 	       unsigned int flags)
 {
-	struct wf_engine_ops ops = { sent, arrived, lost, copied, flags };
+	struct wf_engine_ops ops = {
+		sent, arrived, lost, copied, passed, flags
+	};
 	struct wf_error err;
 
 	memset(rig, 0, sizeof(*rig));
@@ -85,6 +97,10 @@ void rig_start(struct rig *rig, const struct wf_fabric *fabric,
 
 void rig_stop(struct rig *rig)
 {
+	uint32_t i;
+
+	for (i = 0; i < rig->nr_messages; i++)
+		wf_journey_uninit(&rig->outcomes[i].journey);
 	wf_engine_del(rig->engine);
 }
 

@@ -12,7 +12,7 @@
 
 #include "base/util.h"
 #include "config/fabric.h"
-#include "engine/engine.h"
+#include "engine/journey.h"
 
 #define RIG_MAX_MESSAGES 512U
 
@@ -22,6 +22,7 @@ struct outcome {
 	uint32_t switches;
 	uint32_t order; /* of the callbacks that ended messages */
 	bool lost;
+	struct wf_journey journey; /* if it is traced */
 };
 
 /* An engine that records what becomes of each message, by its tag. */

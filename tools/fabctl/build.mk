@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 
+$(B)/fabctl: WF_LDLIBS += $(shell pkg-config --libs ncursesw)
 $(B)/fabctl: $(call objects,tools/fabctl) $(B)/libwormfab-live.a \
 	     $(B)/libwormfab.a
 	$(link)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The commands that print and change a standing fabric's cables. */
 #include "config/edit.h"
+#include "live/events.h"
 #include "tools/fabctl/fabric.h"
 #include "tools/fabctl/live/standing.h"
 #include "tools/fabctl/output.h"
@@ -30,13 +31,8 @@ static int run_link_show(const struct args *args)
 		    topo->ports[cable->ends[1]].node != node)
 			continue;
 		if (args->json)
-			json_array_append_new(
-				cables,
-				json_pack(
-					"{ss ss ss sI so}", "from", from.s,
-					"to", to.s, "state", state, "rate_bps",
-					(json_int_t)cable->rate_bps, "delay_ns",
-					json_ns((double)cable->delay_ps)));
+			json_array_append_new(cables,
+					      wf_cable_json(topo, cable));
 		else
 			printf("%-12s %-12s %-4s  %s  %s\n", from.s, to.s,
 			       state, wf_show_rate((double)cable->rate_bps).s,

@@ -1,46 +1,65 @@
 // SPDX-License-Identifier: MIT
-#include "tools/fabctl/live/congestion.h"
+#include "tools/fabctl/live/prometheus.h"
 #include "tools/fabctl/live/standing.h"
 #include "tools/fabctl/live/summary.h"
 #include "tools/fabctl/output.h"
 
+static void print_summary(const struct wf_site *site,
+			  const struct wf_fabric *fabric, const json_t *stats,
+			  bool json)
+{
+	json_t *summary = json_pack("{ss}", "name", site->name);
+
+	summary_add(summary, site, fabric, stats, 0, 0);
+	if (!json_object_get(stats, "survey"))
+		summary_doubt(
+			summary,
+			"the fabric has no daemon, which counts its traffic");
+	if (json) {
+		print_json(summary, stdout);
+	} else {
+		printf("fabric %s\n", site->name);
+		summary_print(summary, stdout);
+		json_decref(summary);
+	}
+}
+
 static int run_stats(const struct args *args)
 {
 	struct wf_fabric *fabric;
-	json_t *stats, *summary;
 	struct wf_site site;
+	struct wf_error err;
+	json_t *stats;
 
+	if (args->json && arg_text(args, "prometheus"))
+		die(EXIT_USAGE, "give either -j or --prometheus");
 	standing_choose(&site, args->words[0] ?: arg_text(args, "fabric"));
 	fabric = standing_fabric(&site);
-	stats = counters_read(&site);
-	summary = json_pack("{ss}", "name", site.name);
-	summary_add(summary, &site, fabric, stats, 0, 0);
+	must(counters_glance(&site, &stats, &err), &err);
 	if (wf_site_has_daemon(&site))
 		json_object_set_new(
 			stats, "survey",
 			site_call(&site, json_pack("{ss}", "op", "survey")));
+	if (arg_text(args, "prometheus"))
+		prometheus_print(&site, fabric->topo, stats);
 	else
-		summary_doubt(
-			summary,
-			"the fabric has no daemon, which counts its traffic");
-	congestion_add(summary, fabric->topo, stats);
-	if (args->json) {
-		print_json(summary, stdout);
-	} else {
-		printf("fabric %s\n", site.name);
-		summary_print(summary, stdout);
-		json_decref(summary);
-	}
+		print_summary(&site, fabric, stats, args->json);
 	json_decref(stats);
 	wf_fabric_del(fabric);
 	return EXIT_SUCCESS;
 }
+
+static const struct opt stats_options[] = {
+	{ "prometheus", 0, NULL, "print them in Prometheus's text format" },
+	{},
+};
 
 static const struct command stats_command = {
 	.name = "stats",
 	.synopsis = "[NAME]",
 	.summary = "Print a standing fabric's counters",
 	.example = "stats lab",
+	.options = stats_options,
 	.flags = TAKES_STANDING,
 	.max_words = 1,
 	.run = run_stats,

@@ -11,6 +11,7 @@
 #include "base/util.h"
 #include "live/clock.h"
 #include "tools/preload/preload.h"
+#include "tools/preload/timeline.h"
 
 /* A shorter sleep would be late by more than it lasts. */
 #define SHORTEST_STRETCH_NS 20000
@@ -72,6 +73,7 @@ enum mpi_call account_enter(const struct wf_call *call, enum mpi_call kind)
 	this_thread.call = kind;
 	this_thread.calls_mpi = true;
 	charge_ps = charge();
+	timeline_enter(call, charge_ps);
 	cycles_trap(false);
 	if (account_is_virtual())
 		keeper->enter(call, charge_ps);
@@ -84,6 +86,7 @@ void account_leave(enum mpi_call outer)
 		return;
 	if (account_is_virtual())
 		keeper->leave();
+	timeline_leave();
 	cycles_trap(ticking);
 	resume();
 	this_thread.call = OUTSIDE_MPI;
@@ -150,6 +153,7 @@ void account_start(bool thread_multiple)
 		clocks_go_virtual(keeper->start(wall_ns(CLOCK_MONOTONIC),
 						&job->progress_ps));
 	ticking = true;
+	timeline_start(job);
 	if (job->traps_cycles)
 		cycles_start(job);
 	meter_start();
@@ -158,6 +162,7 @@ void account_start(bool thread_multiple)
 
 void account_stop(struct wf_job_rank *rank, bool finalizes)
 {
+	timeline_stop();
 	if (keeper) {
 		uint64_t end_ps = keeper->stop(finalizes);
 

@@ -74,7 +74,14 @@ static json_t *stalls_json(const struct wf_topo *topo, const json_t *stats)
 void congestion_add(json_t *summary, const struct wf_topo *topo,
 		    const json_t *stats)
 {
-	json_object_update(summary, json_object_get(stats, "survey"));
+	const json_t *survey = json_object_get(stats, "survey");
+
+	json_object_update_new(
+		summary,
+		json_pack("{sO* sO* sO*}", "down",
+			  json_object_get(survey, "down"), "latency",
+			  json_object_get(survey, "latency"), "cable_use",
+			  json_object_get(survey, "cable_use")));
 	json_object_set_new(summary, "stalls", stalls_json(topo, stats));
 }
 

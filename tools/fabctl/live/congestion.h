@@ -7,7 +7,7 @@
 
 #include "topo/topo.h"
 
-/* Adds "latency", "cable_use" and "stalls" to a summary. */
+/* Adds "latency", "cable_use", "stalls" and "down" to a summary. */
 void congestion_add(json_t *summary, const struct wf_topo *topo,
 		    const json_t *stats);
 void congestion_print(const json_t *summary, FILE *out);

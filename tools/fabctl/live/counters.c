@@ -1,8 +1,13 @@
 // SPDX-License-Identifier: MIT
+#include <sys/socket.h>
+#include <unistd.h>
+
 #include "live/control.h"
 #include "live/counters.h"
 #include "live/door.h"
 #include "tools/fabctl/live/counters.h"
+
+#define PATIENCE_S 10
 
 static void add_up(json_t *sum, json_t *part)
 {
@@ -19,30 +24,72 @@ static void add_up(json_t *sum, json_t *part)
 	}
 }
 
-static void add_kernel(const struct wf_site *site, json_t *stats)
+static int add_kernel(const struct wf_site *site, json_t *stats,
+		      struct wf_error *err)
 {
-	struct wf_error err;
 	json_t *kernel;
+	int ret = wf_site_as_member(site) ?
+			  wf_door_counters(site, &kernel, err) :
+			  site_in_child(site, wf_counters_add, &kernel, err);
 
-	must(wf_site_as_member(site) ?
-		     wf_door_counters(site, &kernel, &err) :
-		     site_in_child(site, wf_counters_add, &kernel, &err),
-	     &err);
+	if (ret)
+		return ret;
 	add_up(stats, kernel);
 	json_decref(kernel);
+	return 0;
+}
+
+static int ask_daemon(const struct wf_site *site, bool brief, json_t **stats,
+		      struct wf_error *err)
+{
+	struct timeval patience = { .tv_sec = brief ? PATIENCE_S : 0 };
+	int fd = wf_control_connect(site, err), ret;
+
+	if (fd < 0)
+		return fd;
+	setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof(patience));
+	ret = wf_control_call(
+		fd, json_pack("{ss sb}", "op", "stats", "brief", brief), stats,
+		err);
+	close(fd);
+	if (ret == -EPIPE && wf_site_has_daemon(site))
+		wf_error_set(err, "the fabric's daemon does not answer");
+	return ret;
+}
+
+static int read_all(const struct wf_site *site, bool brief, json_t **stats,
+		    struct wf_error *err)
+{
+	bool has_daemon = wf_site_has_daemon(site);
+	int ret = 0;
+
+	if (has_daemon)
+		ret = ask_daemon(site, brief, stats, err);
+	else
+		*stats = json_object();
+	if (ret)
+		return ret;
+	if (wf_via_has_hosts(site->via) &&
+	    (has_daemon || (site->pinned && !wf_site_as_member(site))))
+		ret = add_kernel(site, *stats, err);
+	if (ret)
+		json_decref(*stats);
+	return ret;
 }
 
 json_t *counters_read(const struct wf_site *site)
 {
-	bool has_daemon = wf_site_has_daemon(site);
-	json_t *stats =
-		has_daemon ? site_call(site, json_pack("{ss}", "op", "stats")) :
-			     json_object();
+	struct wf_error err;
+	json_t *stats;
 
-	if (wf_via_has_hosts(site->via) &&
-	    (has_daemon || (site->pinned && !wf_site_as_member(site))))
-		add_kernel(site, stats);
+	must(read_all(site, false, &stats, &err), &err);
 	return stats;
+}
+
+int counters_glance(const struct wf_site *site, json_t **stats,
+		    struct wf_error *err)
+{
+	return read_all(site, true, stats, err);
 }
 
 void counters_add_survey(json_t *stats, int daemon_fd)

@@ -7,6 +7,12 @@
 
 /* The counters of the daemon if there is one, the module and the hosts. */
 json_t *counters_read(const struct wf_site *site);
+/*
+ * For those that look again and again: without the traffic matrix, without
+ * waiting for ever on a daemon that is stopped, and without exiting.
+ */
+int counters_glance(const struct wf_site *site, json_t **stats,
+		    struct wf_error *err);
 
 /*
  * Adds what congestion_add() needs beside the counters. That is the share of

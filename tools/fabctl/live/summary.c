@@ -5,6 +5,7 @@
 
 #include "base/units.h"
 #include "base/util.h"
+#include "tools/fabctl/live/congestion.h"
 #include "tools/fabctl/live/summary.h"
 #include "tools/fabctl/output.h"
 
@@ -78,22 +79,11 @@ static json_t *list_cables(const struct wf_topo *topo, const json_t *stats,
 	return cables;
 }
 
-static uint64_t count_deliveries(const json_t *stats)
-{
-	json_t *buckets = json_object_get(stats, "late_buckets");
-	uint64_t total = 0;
-	size_t i;
-
-	for (i = 0; i < json_array_size(buckets); i++)
-		total += count_at(buckets, i);
-	return total;
-}
-
 /* The power of two that this share of deliveries was less late than. */
 static double late_under_ns(const json_t *stats, double share)
 {
 	json_t *buckets = json_object_get(stats, "late_buckets");
-	double wanted = share * (double)count_deliveries(stats);
+	double wanted = share * (double)wf_stats_sum(stats, "late_buckets");
 	uint64_t seen = count_at(buckets, 0);
 	int i = 0;
 
@@ -109,7 +99,7 @@ static double late_under_ns(const json_t *stats, double share)
 static double latest_of_ns(const json_t *stats, double count)
 {
 	json_t *buckets = json_object_get(stats, "late_buckets");
-	double total = (double)count_deliveries(stats);
+	double total = (double)wf_stats_sum(stats, "late_buckets");
 	double seen = 0, below = 0, sum_ns = 0;
 	size_t i;
 
@@ -128,7 +118,7 @@ static void add_lateness(json_t *summary, const struct wf_pace *pace,
 			 const struct wf_params *params, const json_t *stats,
 			 uint32_t nr_ranks)
 {
-	double deliveries = (double)count_deliveries(stats);
+	double deliveries = (double)wf_stats_sum(stats, "late_buckets");
 	double messages = (double)wf_stats_get(stats, "messages");
 	double late_ns, flight_ns, host_ns, excess_ns;
 
@@ -136,8 +126,9 @@ static void add_lateness(json_t *summary, const struct wf_pace *pace,
 		return;
 	late_ns = (double)wf_stats_get(stats, "late_ns") / deliveries;
 	json_object_set_new(summary, "lateness",
-			    json_pack("{sf sf sf}", "mean_ns", late_ns,
-				      "p99_under_ns",
+			    json_pack("{sf sf sf sf}", "mean_ns", late_ns,
+				      "median_under_ns",
+				      late_under_ns(stats, 0.5), "p99_under_ns",
 				      late_under_ns(stats, 0.99),
 				      "max_under_ns", late_under_ns(stats, 1)));
 	if (!messages)
@@ -210,6 +201,7 @@ void summary_add(json_t *summary, const struct wf_site *site,
 	add_lateness(summary, &site->pace, &fabric->params, stats, nr_ranks);
 	json_object_set_new(summary, "cables",
 			    list_cables(fabric->topo, stats, model_ns));
+	congestion_add(summary, fabric->topo, stats);
 }
 
 static void print_cables(const json_t *cables, FILE *out)
@@ -270,6 +262,7 @@ void summary_print(const json_t *summary, FILE *out)
 			    wf_stats_get(summary, "changes"),
 			    wf_stats_get(summary, "resent_packets"));
 	print_cables(json_object_get(summary, "cables"), out);
+	congestion_print(summary, out);
 	if (lateness)
 		print_field(out, "lateness",
 			    "mean %s, 99%% under %s (wall time)",

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: MIT
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/units.h"
+#include "base/util.h"
+#include "daemon/feed.h"
+#include "daemon/trace.h"
+#include "engine/journey.h"
+
+/* For each client. A trace holds a reading of every cable. */
+#define MAX_UNDER_WAY 16
+
+/*
+ * A frame is chosen as it sets out. Taking the first to arrive would favour
+ * those that had met no congestion.
+ */
+struct trace {
+	struct trace *next; /* of the same frame, for another client */
+	uint64_t feed_serial;
+	struct wf_journey journey;
+	uint64_t from_ps;
+	uint64_t busy_ps[]; /* by port id, as at that time */
+};
+
+static bool wants(const struct feed *feed, const struct wf_message *message)
+{
+	return feed->nr_wanted && feed->nr_under_way < MAX_UNDER_WAY &&
+	       (feed->src == WF_NONE || feed->src == message->src) &&
+	       (feed->dst == WF_NONE || feed->dst == message->dst);
+}
+
+void trace_begin(struct model *model, struct transfer *transfer)
+{
+	uint32_t nr_ports = model->fabric->topo->nr_ports, id;
+	struct feed *feed;
+
+	for (feed = model->tracers; feed; feed = feed->next) {
+		struct trace *trace;
+
+		if (!wants(feed, &transfer->message))
+			continue;
+		feed->nr_wanted--;
+		feed->nr_under_way++;
+		trace = must_have(calloc(
+			1, sizeof(*trace) + nr_ports * sizeof(uint64_t)));
+		trace->next = transfer->trace;
+		trace->feed_serial = feed->serial;
+		/* The engine lags the frame, but not while it has nothing to do. */
+		trace->from_ps = wf_engine_in_flight(model->engine) ?
+					 model->now_ps :
+					 transfer->message.time_ps;
+		for (id = 0; id < nr_ports; id++)
+			trace->busy_ps[id] =
+				model_port_counters(model, id).busy_ps;
+		transfer->trace = trace;
+		transfer->message.traced = true;
+	}
+}
+
+void trace_passed(struct trace *trace, const struct wf_passing *passing)
+{
+	for (; trace; trace = trace->next)
+		if (wf_journey_note(&trace->journey, passing))
+			fatal("out of memory");
+}
+
+static json_t *ns_json(uint64_t time_ps)
+{
+	return json_real((double)time_ps / WF_PS_PER_NS);
+}
+
+static json_t *leg_json(const struct model *model, const struct trace *trace,
+			const struct wf_leg *leg, uint64_t arrived_ps)
+{
+	const struct wf_topo *topo = model->fabric->topo;
+	uint64_t busy_ps = model_port_counters(model, leg->port_id).busy_ps -
+			   trace->busy_ps[leg->port_id];
+
+	return json_pack(
+		"{ss ss so so sf}", "from", wf_port_name(topo, leg->port_id).s,
+		"to", wf_port_name(topo, topo->ports[leg->port_id].peer).s,
+		"wait_ns", ns_json(leg->wait_ps), "transit_ns",
+		ns_json(leg->transit_ps), "use",
+		fmin((double)busy_ps / (double)(arrived_ps - trace->from_ps),
+		     1));
+}
+
+static json_t *frame_json(const struct model *model, const struct trace *trace,
+			  const struct wf_message *message, uint64_t arrived_ps)
+{
+	const struct wf_topo *topo = model->fabric->topo;
+	uint64_t rest_ps = arrived_ps - message->time_ps;
+	json_t *frame, *hops;
+	struct wf_leg *legs;
+	int count, i;
+
+	frame = json_pack("{ss ss sI sb}", "src",
+			  wf_node_name(topo, message->src).s, "dst",
+			  wf_node_name(topo, message->dst).s, "bytes",
+			  (json_int_t)message->bytes, "lost",
+			  arrived_ps == WF_NEVER);
+	if (arrived_ps == WF_NEVER)
+		return frame;
+	count = wf_journey_legs(&trace->journey, model->fabric->routing,
+				message, &legs);
+	if (count < 0)
+		fatal("out of memory");
+	hops = json_array();
+	for (i = 0; i < count; i++) {
+		json_array_append_new(hops, leg_json(model, trace, &legs[i],
+						     arrived_ps));
+		rest_ps -= legs[i].wait_ps + legs[i].transit_ps;
+	}
+	free(legs);
+	json_object_update_new(
+		frame, json_pack("{so so so}", "latency_ns",
+				 ns_json(arrived_ps - message->time_ps), "hops",
+				 hops, "order_wait_ns", ns_json(rest_ps)));
+	return frame;
+}
+
+void trace_end(struct model *model, struct trace *trace,
+	       const struct wf_message *message, uint64_t arrived_ps)
+{
+	while (trace) {
+		struct trace *next = trace->next;
+		struct feed *feed = model->tracers;
+
+		/* The client may have gone. */
+		while (feed && feed->serial != trace->feed_serial)
+			feed = feed->next;
+		if (feed) {
+			feed->nr_under_way--;
+			feed_put(feed,
+				 frame_json(model, trace, message, arrived_ps));
+		}
+		wf_journey_uninit(&trace->journey);
+		free(trace);
+		trace = next;
+	}
+}
