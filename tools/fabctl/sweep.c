@@ -15,6 +15,8 @@
 #define MAX_LIST 1000U
 #define MAX_CURVES 64U
 #define MAX_JOBS 4096U
+#define MAX_POINTS 100000U
+#define SEARCH_LOADS 40 /* about the most that a search tries */
 #define SEARCH_PROBES 3
 #define SEARCH_PRECISION 0.03
 
@@ -382,6 +384,11 @@ static json_t *simulate(const struct args *args, struct sweep_task task)
 		parse_loads(&loads, text);
 	add_curves(&s, args);
 	parse_seeds(&s, args);
+	if ((text ? loads.nr : SEARCH_LOADS) * s.nr_seeds * s.nr_curves >
+	    MAX_POINTS)
+		die(EXIT_USAGE,
+		    "more than the limit of %u points; give fewer loads, seeds or curves",
+		    MAX_POINTS);
 	if (text)
 		run_loads(&s, &loads);
 	else

@@ -297,7 +297,7 @@ static const struct command compare_command = {
 	.synopsis = "-- PROGRAM [ARGUMENT]...",
 	.summary = "Run an MPI program on several fabrics, and rank them",
 	.example =
-		"compare -t torus:4 -s link-delay=10ns,100ns,1us --compute none -- ./my_program",
+		"compare -t torus:2x2 -t tree:2,2 --compute none -- ./my_program",
 	.options = compare_options,
 	.flags = TAKES_CONFIG | TAKES_PROGRAM,
 	.min_words = 1,

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
@@ -26,7 +27,8 @@
 static const int passed_on[] = { SIGHUP,  SIGINT,  SIGQUIT,
 				 SIGTERM, SIGUSR1, SIGUSR2 };
 
-static struct wf_path run_dir;
+/* Shared, so that the front has the name before the worker makes the folder. */
+static struct wf_path *run_dir;
 static pid_t worker, terminal_group;
 static sigset_t signals, old_mask;
 
@@ -55,7 +57,7 @@ static void sweep(void)
 	while ((count = kill_children()))
 		while (count--)
 			wait(NULL);
-	wf_tree_remove(run_dir.s);
+	wf_tree_remove(run_dir->s);
 }
 
 static void sweep_if_worker(void)
@@ -119,9 +121,9 @@ struct wf_path supervise_begin(void)
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &signals, &old_mask);
 
-	run_dir = wf_path("%s/wormfab.XXXXXX", base);
-	if (!mkdtemp(run_dir.s))
-		die(EXIT_FAILURE, "cannot make a directory in %s: %m", base);
+	run_dir = mmap(NULL, sizeof(*run_dir), PROT_READ | PROT_WRITE,
+		       MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	must_have(run_dir == MAP_FAILED ? NULL : run_dir);
 
 	prctl(PR_SET_CHILD_SUBREAPER, 1);
 	terminal_group = getpgrp();
@@ -129,10 +131,8 @@ struct wf_path supervise_begin(void)
 	worker = fork();
 	if (worker > 0)
 		be_front();
-	if (worker < 0) {
-		rmdir(run_dir.s);
+	if (worker < 0)
 		die(EXIT_FAILURE, "cannot start a process: %m");
-	}
 
 	worker = getpid();
 	atexit(sweep_if_worker);
@@ -146,7 +146,12 @@ struct wf_path supervise_begin(void)
 	sigaddset(&signals, SIGTTOU);
 	sigaddset(&signals, SIGPIPE);
 	sigprocmask(SIG_BLOCK, &signals, NULL);
-	return run_dir;
+
+	/* Only now, when no one kill can leave it without a sweeper. */
+	*run_dir = wf_path("%s/wormfab.XXXXXX", base);
+	if (!mkdtemp(run_dir->s))
+		die(EXIT_FAILURE, "cannot make a directory in %s: %m", base);
+	return *run_dir;
 }
 
 pid_t supervise_spawn(void (*become)(const struct run *run),

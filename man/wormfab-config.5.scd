@@ -1,0 +1,14 @@
+wormfab-config(5)
+; SPDX-License-Identifier: MIT
+
+# NAME
+
+wormfab-config - the settings of a fabric, and their file
+
+# DESCRIPTION
+
+; include model.md
+
+# SEE ALSO
+
+*fabctl*(1), *fabctl-showconf*(1), *fabctl-calibrate*(1)

@@ -1,0 +1,30 @@
+wormfab-files(5)
+; SPDX-License-Identifier: MIT
+
+# NAME
+
+wormfab-files - routing tables, rank maps, flows, traces and reports
+
+# ROUTING TABLES
+
+; include routing.md Tables
+
+# RANK MAPS
+
+; include running.md Placement
+
+# FLOWS
+
+; include bounds.md Flows
+
+# TRACES
+
+; include simulation.md A trace
+
+# REPORTS
+
+; include running.md The report
+
+# SEE ALSO
+
+*fabctl*(1), *wormfab-config*(5), *wormfab-topology*(5)
