@@ -122,16 +122,14 @@ static int add_host(const struct wf_site *site, json_t *stats,
 	free(text);
 	if (add_qdisc(stats, err))
 		return -EIO;
-	if (site->via != WF_VIA_TAP)
-		return 0;
 
 	if (wf_text_read("/proc/self/net/dev", &text, err))
 		return -EIO;
 	device = strstr(text, WF_INTERFACE ":");
 	if (device)
-		wf_stats_add_drops(stats, "tap_full",
-				   number_in_column(strchr(device, ':') + 1,
-						    TX_DROP_COLUMN));
+		wf_stats_add(stats, "tx_dropped",
+			     number_in_column(strchr(device, ':') + 1,
+					      TX_DROP_COLUMN));
 	free(text);
 	return 0;
 }
@@ -140,10 +138,24 @@ int wf_counters_add(const struct wf_site *site, json_t *stats,
 		    struct wf_error *err)
 {
 	uint32_t host;
-	int ret = site->via == WF_VIA_MODULE ? add_module(site, stats, err) : 0;
+	uint64_t in_stacks, in_module, at_interfaces;
+	int ret = 0;
 
 	for (host = 0; host < site->nr_hosts && !ret; host++)
 		ret = wf_ns_join_host(site, host, err) ?:
 			      add_host(site, stats, err);
+	in_stacks = wf_stats_get(stats, "dropped");
+	if (!ret && site->via == WF_VIA_MODULE)
+		ret = add_module(site, stats, err);
+
+	/*
+	 * The module's drops are among its senders' too. The rest found no
+	 * carrier, or no room in a TAP device.
+	 */
+	in_module = wf_stats_get(stats, "dropped") - in_stacks;
+	at_interfaces = wf_stats_get(stats, "tx_dropped");
+	json_object_del(stats, "tx_dropped");
+	wf_stats_add_drops(stats, "interface",
+			   at_interfaces - min(at_interfaces, in_module));
 	return ret;
 }

@@ -85,11 +85,65 @@ test_every_routing_is_programmed_and_carries_frames()
 	EOF
 }
 
-test_interface_has_the_configured_speed()
+# shows HOST SPEED CARRIER
+shows()
 {
-	up -t mesh:2 -s rate=7GB/s
-	contains "$(on h1 ethtool fab0)" "Speed: 56000Mb/s"
+	[[ $(on "$1" ethtool fab0 | grep -E 'Speed|Link detected' | xargs) == \
+		"Speed: $2 Link detected: $3" ]]
+}
+
+test_speed_and_carrier_follow_a_hosts_cables()
+{
+	up -t mesh:3 -s rate=7GB/s
+	shows h1 56000Mb/s yes
 	equal "$(on h1 cat /sys/class/net/fab0/speed)" 56000
+	fabctl link set "$FABRIC" h1 s1 rate 10Gbit
+	shows h1 10000Mb/s yes
+	shows h0 56000Mb/s yes
+	fabctl link set "$FABRIC" h1 s1 down
+	shows h1 'Unknown!' no
+	fabctl link set "$FABRIC" h1 s1 up
+	shows h1 10000Mb/s yes
+	eventually on h1 ping -c 1 -W 1 h0
+
+	fabctl down "$FABRIC"
+	up -t torus:4 -s ports=all
+	shows h0 200000Mb/s yes
+	fabctl link set "$FABRIC" h0:0 down
+	shows h0 100000Mb/s yes
+}
+
+test_tcpdump_and_the_interfaces_counters_see_each_frame()
+{
+	local counter
+
+	need_root
+	up -t mesh:2
+	on h1 tcpdump -Z root -l -n -e -c 6 -i fab0 >dump 2>dump.err &
+	eventually grep -q 'listening on fab0' dump.err
+	on h0 ping -c 3 -i 0.01 -s 1000 -W 15 h1
+	wait $!
+	equal "$(grep -c '02:77:66:00:00:00 > .* length 1042: 10.200.0.1 > 10.200.0.2: ICMP echo request' dump)" 3
+	equal "$(grep -c '02:77:66:00:00:01 > .* length 1042: 10.200.0.2 > 10.200.0.1: ICMP echo reply' dump)" 3
+	for counter in rx tx; do
+		equal "$(on h1 ip -j -s link show fab0 | jq -c ".[0].stats64.$counter | [.packets, .bytes]")" "[3,3126]"
+	done
+	# The TAP driver has no counters of its own.
+	[[ $VIA == tap ]] ||
+		equal "$(on h1 ethtool -S fab0 | grep -Ec '(sent|delivered)_frames: 3$')" 2
+}
+
+test_drops_in_a_hosts_qdisc_are_counted_once()
+{
+	local drops
+
+	need_root
+	up -t mesh:2
+	on h0 tc qdisc replace dev fab0 root pfifo limit 0
+	exits 1 on h0 ping -c 3 -i 0.01 -W 0.1 h1
+	drops=$(on h0 tc -j -s qdisc show dev fab0 | jq '.[0].drops')
+	holds "$drops >= 3"
+	equal "$(json '[.drops.host_queue, .dropped, .trusted]' stats "$FABRIC")" "[$drops,$drops,false]"
 }
 
 test_first_exchange_is_like_the_tenth()

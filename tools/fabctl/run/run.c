@@ -11,6 +11,7 @@
 #include "tools/fabctl/live/pace.h"
 #include "tools/fabctl/live/standing.h"
 #include "tools/fabctl/run/options.h"
+#include "tools/fabctl/run/timeline.h"
 
 #define MAX_COMPUTE_FACTOR 1e6
 
@@ -197,6 +198,7 @@ int run_on(const struct args *args, struct wf_fabric *fabric)
 	json_t *before, *stats;
 	int daemon_fd, status;
 
+	timeline_check(args);
 	run_plan(&run, args, fabric);
 	/* Before the supervisor, which would end a new daemon with the job. */
 	if (arg_text(args, "fabric"))
@@ -205,6 +207,7 @@ int run_on(const struct args *args, struct wf_fabric *fabric)
 	daemon_fd = start_fabric(&run);
 	create_job(&run);
 	scenario_arm(&run, daemon_fd);
+	timeline_arm(&run, daemon_fd);
 	before = counters_read(&run.site);
 
 	run.start_ns = wf_now_ns();
@@ -218,6 +221,7 @@ int run_on(const struct args *args, struct wf_fabric *fabric)
 	if (!report_run(&run, stats, status) &&
 	    arg_text(args, "require-trusted") && !status)
 		status = EXIT_FAILURE;
+	timeline_save(&run, stats, daemon_fd);
 	json_decref(before);
 	json_decref(stats);
 	return status;
@@ -235,6 +239,8 @@ static int run_run(const struct args *args)
 static const struct opt run_options[] = {
 	JOB_OPTIONS,
 	{ "report", 0, "FILE", "also write the report as FILE.json" },
+	{ "timeline", 0, "FILE",
+	  "write calls, messages and cable use for Perfetto" },
 	{},
 };
 

@@ -6,9 +6,6 @@
 
 /* `run --timeline`. Without that option these do nothing. All exit on an error. */
 
-#define TIMELINE_OPTION \
-	{ "timeline", 0, "FILE", "write calls, messages and cable use for Perfetto" }
-
 /* Before any work: refuses a file that could not be written. */
 void timeline_check(const struct args *args);
 /* Once the job's file is there. @daemon_fd is the connection that runs the job. */
