@@ -52,6 +52,9 @@ install: programs man
 	$(call copy,644,examples/*,$(DOC_DIR)/examples)
 	@$(update_loader)
 
+# So that the test of installing builds nothing beside other tests.
+test-programs: man
+
 # Needs nothing built.
 uninstall:
 	rm -rf $(OWN_DIRS)
@@ -70,7 +73,8 @@ deb:
 	rm -rf $(B)/deb
 	mkdir -p $(B)/deb/wormfab
 	tar -c --exclude-vcs --exclude=./build --exclude='./$(B)' . | tar -x -C $(B)/deb/wormfab
-	cd $(B)/deb/wormfab && MAKEFLAGS= dpkg-buildpackage --build=binary --no-sign
+	cd $(B)/deb/wormfab && MAKEFLAGS= DEB_BUILD_OPTIONS=noautodbgsym \
+		dpkg-buildpackage --build=binary --no-sign
 	rm -rf $(B)/deb/wormfab
 	@ls $(B)/deb/*.deb
 
