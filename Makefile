@@ -20,7 +20,7 @@ export WORMFAB_BUILD := $(abspath $(B))
 
 CFLAGS ?= -O2 -g
 WERROR ?= -Werror
-PKGS := expat inih jansson libcgraph liburing libnl-genl-3.0 libnl-route-3.0
+PKGS := expat inih jansson libcgraph libgvc liburing libnl-genl-3.0 libnl-route-3.0
 PKG_CFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PKGS)))
 WF_CPPFLAGS = -D_GNU_SOURCE -DWF_VERSION='"$(VERSION)"' -I. -Ilib \
 	      -Iinclude -Ikmod/uapi $(PKG_CFLAGS)
