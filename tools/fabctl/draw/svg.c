@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -84,6 +85,13 @@ static bool continues_character(char byte)
 	return (byte & 0xc0) == 0x80;
 }
 
+static const char *character_start(const char *text, const char *byte)
+{
+	while (byte > text && continues_character(*byte))
+		byte--;
+	return byte;
+}
+
 double svg_text_width(const char *text, double font_size)
 {
 	size_t count = 0;
@@ -93,23 +101,30 @@ double svg_text_width(const char *text, double font_size)
 	return (double)count * CHARACTER_WIDTH * font_size;
 }
 
-/* The middle goes, because names that start alike end in their numbers. */
+/* What follows the last digit goes first, then the middle: numbers tell names apart. */
 void svg_fit_text(FILE *out, const char *text, double font_size, double width)
 {
-	size_t room = fmax(width / CHARACTER_WIDTH / font_size - 1, 0);
-	const char *head_end, *tail;
+	size_t room = fmax(width / CHARACTER_WIDTH / font_size - 1, 3);
+	const char *end = strchr(text, '\0'), *head_end, *tail;
 
-	if (svg_text_width(text, font_size) <= width) {
+	if (svg_text_width(text, font_size) <= width ||
+	    strlen(text) <= room + 1) {
 		markup(out, "%s", text);
 		return;
 	}
-	head_end = text + room / 3;
-	tail = strchr(text, '\0') - (room - room / 3);
-	while (head_end > text && continues_character(*head_end))
-		head_end--;
-	while (continues_character(*tail))
-		tail++;
-	markup(out, "%.*s&#8230;%s", (int)(head_end - text), text, tail);
+	while (end > text + room && !isdigit((unsigned char)end[-1]))
+		end--;
+	end = character_start(text, end);
+	if (end <= text + room) {
+		markup(out, "%.*s&#8230;", (int)(end - text), text);
+		return;
+	}
+	head_end = character_start(text, text + room / 3);
+	tail = character_start(head_end, end - (room - room / 3 - !!*end));
+	markup(out, "%.*s&#8230;%.*s", (int)(head_end - text), text,
+	       (int)(end - tail), tail);
+	if (*end)
+		fputs("&#8230;", out);
 }
 
 /* Okabe and Ito's. */

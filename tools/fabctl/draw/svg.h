@@ -26,7 +26,7 @@ void svg_end(FILE *out);
 
 /* An estimate, since the font is the viewer's choice. */
 double svg_text_width(const char *text, double font_size);
-/* @text, with "..." for its middle if it would be wider than @width. */
+/* @text, cut short with an ellipsis if it would be wider than @width. */
 void svg_fit_text(FILE *out, const char *text, double font_size, double width);
 
 /* For series, over and over: colours that colour-blind readers can tell apart. */

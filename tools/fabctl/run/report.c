@@ -1,31 +1,66 @@
 // SPDX-License-Identifier: MIT
-#include <libgen.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/util.h"
 #include "config/presets.h"
+#include "tools/fabctl/draw/page.h"
+#include "tools/fabctl/draw/picture.h"
 #include "tools/fabctl/live/summary.h"
 #include "tools/fabctl/output.h"
 #include "tools/fabctl/run/run.h"
+#include "tools/fabctl/save.h"
 
-void report_check_path(const char *path)
+/* About what a report needs, short of a full traffic matrix. */
+#define REPORT_BYTES 32768
+#define REPORT_BYTES_PER_PORT 160
+
+static void write_json(const json_t *report, const struct wf_topo *topo,
+		       FILE *out)
 {
-	struct wf_path dir;
-	struct stat file;
-	bool exists;
+	print_json(json_incref((json_t *)report), out);
+}
 
-	if (!path)
-		return;
-	if (strcasecmp(strrchr(path, '.') ?: "", ".json") != 0)
-		die(EXIT_USAGE, "--report: '%s' does not end in .json", path);
-	dir = wf_path("%s", path);
-	exists = !stat(path, &file);
-	errno = EISDIR;
-	if ((exists && S_ISDIR(file.st_mode)) ||
-	    access(exists ? path : dirname(dir.s), W_OK))
-		die(EXIT_FAILURE, "--report: cannot write '%s': %m", path);
+static const struct format {
+	const char *extension;
+	void (*write)(const json_t *report, const struct wf_topo *topo,
+		      FILE *out);
+} formats[] = {
+	{ ".html", page_write },
+	{ ".htm", page_write },
+	{ ".json", write_json },
+	{ ".svg", picture_of_run },
+};
+
+static const struct format *format_of(const char *path)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(formats); i++)
+		if (!strcasecmp(strrchr(path, '.') ?: "", formats[i].extension))
+			return &formats[i];
+	die(EXIT_USAGE, "--report: '%s' does not end in .html, .json or .svg",
+	    path);
+}
+
+void report_check_paths(const struct run *run)
+{
+	struct wf_error err;
+	size_t bytes = 0;
+	const char *path;
+	int i = 0;
+
+	while ((path = arg_next(run->args, "report", &i))) {
+		if (format_of(path)->write == picture_of_run)
+			must(picture_check_size(run->fabric->topo, &err), &err);
+		/* They may well share a disk. */
+		bytes += REPORT_BYTES +
+			 REPORT_BYTES_PER_PORT * run->fabric->topo->nr_ports;
+		if (!can_save(path, bytes))
+			die(EXIT_FAILURE, "--report: cannot write '%s': %m",
+			    path);
+	}
 }
 
 /* Ranks' accounts, in wall time. */
@@ -98,6 +133,33 @@ static void doubt_slowed(json_t *report, const struct run *run,
 			"another job ran on the fabric, and its traffic is counted too");
 }
 
+static json_t *list_option(const struct args *args, const char *name)
+{
+	json_t *values = json_array();
+	const char *value;
+	int i = 0;
+
+	while ((value = arg_next(args, name, &i)))
+		json_array_append_new(values, json_user_text(value));
+	return values;
+}
+
+static void add_request(json_t *report, const struct run *run)
+{
+	json_t *command = json_array();
+	char **word;
+
+	for (word = run->args->words; *word; word++)
+		json_array_append_new(command, json_user_text(*word));
+	json_object_update_new(
+		report,
+		json_pack("{so so so so}", "command", command, "settings",
+			  json_config(&run->fabric->config,
+				      &run->fabric->params),
+			  "events", list_option(run->args, "event"),
+			  "background", list_option(run->args, "background")));
+}
+
 static json_t *build_report(const struct run *run, const json_t *stats,
 			    int status)
 {
@@ -124,15 +186,17 @@ static json_t *build_report(const struct run *run, const json_t *stats,
 				      json_node_name(fabric->topo,
 						     run->job->ranks[i].host));
 
-	report = json_pack("{ss ss ss ss si so si sf sf sf sf sf}", "version",
-			   WF_VERSION, "topology", run->site.topology,
-			   "routing", fabric->routing->algorithm->name,
-			   "preset", fabric->config.preset ?: WF_DEFAULT_PRESET,
-			   "ranks", run->job->nr_ranks, "rank_hosts", hosts,
+	report = json_pack("{ss so ss ss si so si sf sf sf sf sf}", "version",
+			   WF_VERSION, "topology",
+			   json_user_text(run->site.topology), "routing",
+			   fabric->routing->algorithm->name, "preset",
+			   fabric->config.preset ?: WF_DEFAULT_PRESET, "ranks",
+			   run->job->nr_ranks, "rank_hosts", hosts,
 			   "exit_status", status, "model_time_ns", model_ns,
 			   "wall_time_ns", (double)run->wall_ns, "slowdown",
 			   pace->slowdown, "floor_ns", pace->floor_ns,
 			   "core_wait_ns", ranks.core_wait_ns);
+	add_request(report, run);
 	summary_add(report, &run->site, fabric, stats, model_ns,
 		    run->job->nr_ranks);
 	breakdown_add(report, run, stats);
@@ -165,25 +229,49 @@ static void print_report(const struct run *run, const json_t *report)
 	summary_print(report, stderr);
 }
 
+/* It failed before MPI_Init, and sent nothing. */
+static bool never_started(const struct run *run, const json_t *report)
+{
+	return wf_stats_get(report, "exit_status") && !run->job->begin_ns &&
+	       !wf_stats_get(report, "messages");
+}
+
+static bool save_report(const struct run *run, const json_t *report,
+			const char *path)
+{
+	struct draft draft;
+	bool saved;
+
+	if (never_started(run, report) && !access(path, F_OK)) {
+		notice("the job failed before MPI_Init, so '%s' stays as it was",
+		       path);
+		return true;
+	}
+	format_of(path)->write(report, run->fabric->topo, draft_open(&draft));
+	saved = save_text(path, draft_close(&draft));
+	if (!saved)
+		notice("--report: cannot write '%s': %m", path);
+	free(draft.text);
+	return saved;
+}
+
 bool report_run(const struct run *run, const json_t *stats, int status)
 {
-	const char *path = arg_text(run->args, "report");
 	json_t *report = build_report(run, stats, status);
 	bool trusted = json_is_true(json_object_get(report, "trusted"));
-	FILE *file;
+	bool saved = true;
+	const char *path;
+	int i = 0;
 
 	if (run->args->json)
 		print_json(json_incref(report), stderr);
 	else
 		print_report(run, report);
-	if (path) {
-		file = fopen(path, "we");
-		if (file)
-			print_json(json_incref(report), file);
-		if (!file || ferror(file) || fclose(file))
-			die(EXIT_FAILURE, "--report: cannot write '%s': %m",
-			    path);
-	}
+	/* One that cannot be written should not cost the others. */
+	while ((path = arg_next(run->args, "report", &i)))
+		saved &= save_report(run, report, path);
 	json_decref(report);
+	if (!saved)
+		exit(status ?: EXIT_FAILURE);
 	return trusted;
 }

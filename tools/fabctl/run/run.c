@@ -74,7 +74,7 @@ void run_plan(struct run *run, const struct args *args,
 	run->compute_factor = compute_from_args(args);
 	place_ranks(&run->placement, run->fabric, args);
 	run->least_slowdown = scenario_check(run);
-	report_check_path(arg_text(args, "report"));
+	report_check_paths(run);
 
 	if (!find_program(args->words[0], &program))
 		die(errno == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_RUNNABLE,
@@ -238,9 +238,14 @@ static int run_run(const struct args *args)
 
 static const struct opt run_options[] = {
 	JOB_OPTIONS,
+<<<<<<< Updated upstream
 	{ "report", 0, "FILE", "also write the report as FILE.json" },
 	{ "timeline", 0, "FILE",
 	  "write calls, messages and cable use for Perfetto" },
+=======
+	{ "report", 0, "FILE",
+	  "also write the report as .html, .json or .svg; may be repeated" },
+>>>>>>> Stashed changes
 	{},
 };
 

@@ -93,7 +93,7 @@ void breakdown_add(json_t *report, const struct run *run, const json_t *stats);
 void breakdown_print(const json_t *report, FILE *out);
 
 /* report.c */
-void report_check_path(const char *path);
+void report_check_paths(const struct run *run);
 /* Returns whether the timing can be trusted. */
 bool report_run(const struct run *run, const json_t *stats, int status);
 
