@@ -238,14 +238,10 @@ static int run_run(const struct args *args)
 
 static const struct opt run_options[] = {
 	JOB_OPTIONS,
-<<<<<<< Updated upstream
-	{ "report", 0, "FILE", "also write the report as FILE.json" },
-	{ "timeline", 0, "FILE",
-	  "write calls, messages and cable use for Perfetto" },
-=======
 	{ "report", 0, "FILE",
 	  "also write the report as .html, .json or .svg; may be repeated" },
->>>>>>> Stashed changes
+	{ "timeline", 0, "FILE",
+	  "write calls, messages and cable use for Perfetto" },
 	{},
 };
 
