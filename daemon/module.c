@@ -186,7 +186,6 @@ static int create_fabric(struct fabd *fabd, struct wf_error *err)
 		.port_cost_ns = costs_ns,
 		.address = WF_NETWORK,
 		.prefix_len = WF_PREFIX_LEN,
-		.rate_bps = host_rate_bps(fabd->model.fabric->topo, 0),
 	};
 	int ret = wf_module_fabric_new(way->handle, fabd->site.name, &fabric,
 				       err);

@@ -23,6 +23,10 @@
 #define n_split_ops n_ops
 #endif
 
+#ifndef HAVE_GENL_MCAST_CAP
+#define GENL_MCAST_CAP_NET_ADMIN GENL_UNS_ADMIN_PERM
+#endif
+
 #ifndef HAVE_GENL_INFO_DUMP
 #define genl_info_dump genl_dumpit_info
 #endif

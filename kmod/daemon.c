@@ -12,6 +12,7 @@
 #include <linux/mm.h>
 #include <linux/nsproxy.h>
 #include <linux/poll.h>
+#include <linux/user_namespace.h>
 #include <linux/vmalloc.h>
 
 #include "daemon.h"
@@ -25,17 +26,19 @@
 struct wormfab_daemon {
 	/* Fixed once fabric is set. */
 	struct wormfab_fabric *fabric;
+	struct user_namespace *user_ns;	/* that owns the fabric */
 	struct wormfab_rings *shared;
 	struct wormfab_desc *descs;
 	const struct wormfab_verdict *verdicts;
+	u32 map_bytes;
 	u32 entries;
-	unsigned long deadline_jiffies;
+	u64 deadline_ns;
 
 	/* Under the fabric's lock. */
 	u32 desc_head;
 	u32 desc_tail;			/* as of the last doorbell */
 	u32 verdict_tail;
-	unsigned long heard_jiffies;
+	u64 heard_ns;
 
 	struct delayed_work watchdog;
 	wait_queue_head_t wait;
@@ -66,9 +69,22 @@ static void wormfab_daemon_set_state(struct wormfab_daemon *daemon,
 
 	WRITE_ONCE(fabric->daemon_state, state);
 	WRITE_ONCE(daemon->shared->state, state);
-	if (state != WORMFAB_DAEMON_STATE_ATTACHED)
-		wormfab_frame_fall_back(fabric);
 	wormfab_notify_fabric(fabric, WORMFAB_CMD_DAEMON_NTF);
+}
+
+/*
+ * Lets a silent daemon's frames go on without it, unless it comes back. There
+ * can be 2^18 of them, so the fabric's lock is dropped in between.
+ */
+static void wormfab_daemon_pass_over(struct wormfab_fabric *fabric)
+	__must_hold(&fabric->lock)
+{
+	while (fabric->daemon_state == WORMFAB_DAEMON_STATE_SILENT &&
+	       wormfab_frame_fall_back(fabric)) {
+		spin_unlock_bh(&fabric->lock);
+		cond_resched();
+		spin_lock_bh(&fabric->lock);
+	}
 }
 
 /* Returns false if the ring is full. */
@@ -88,12 +104,18 @@ bool wormfab_daemon_post(struct wormfab_daemon *daemon,
 	return true;
 }
 
-/* The deadline runs only while a frame is undecided, so idling is free. */
-void wormfab_daemon_watch(struct wormfab_daemon *daemon)
+static void wormfab_daemon_check_in(struct wormfab_daemon *daemon, u64 wait_ns)
 {
-	daemon->heard_jiffies = jiffies;
+	schedule_delayed_work(&daemon->watchdog, nsecs_to_jiffies(wait_ns) + 1);
+}
+
+/* The deadline runs only while a frame is undecided, so idling is free. */
+void wormfab_daemon_watch(struct wormfab_daemon *daemon, u64 now_ns)
+{
+	/* Not in jiffies, which leap after the CPU that keeps them has stalled. */
+	daemon->heard_ns = now_ns;
 	if (!delayed_work_pending(&daemon->watchdog))
-		schedule_delayed_work(&daemon->watchdog, daemon->deadline_jiffies);
+		wormfab_daemon_check_in(daemon, daemon->deadline_ns);
 }
 
 static void wormfab_daemon_watchdog(struct work_struct *work)
@@ -101,18 +123,20 @@ static void wormfab_daemon_watchdog(struct work_struct *work)
 	struct wormfab_daemon *daemon =
 		container_of(work, struct wormfab_daemon, watchdog.work);
 	struct wormfab_fabric *fabric = daemon->fabric;
-	long left;
+	s64 left_ns;
 
 	spin_lock_bh(&fabric->lock);
-	if (fabric->daemon != daemon || RB_EMPTY_ROOT(&fabric->undecided))
+	if (fabric->daemon != daemon || RB_EMPTY_ROOT(&fabric->undecided) ||
+	    fabric->daemon_state != WORMFAB_DAEMON_STATE_ATTACHED)
 		goto unlock;
 
-	left = daemon->heard_jiffies + daemon->deadline_jiffies - jiffies;
-	if (left > 0) {
-		schedule_delayed_work(&daemon->watchdog, left);
+	left_ns = daemon->heard_ns + daemon->deadline_ns - ktime_get_ns();
+	if (left_ns > 0) {
+		wormfab_daemon_check_in(daemon, left_ns);
 	} else {
 		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_SILENT);
 		wormfab_daemon_wake(daemon, EPOLLIN | EPOLLRDNORM);
+		wormfab_daemon_pass_over(fabric);
 	}
 unlock:
 	spin_unlock_bh(&fabric->lock);
@@ -160,7 +184,8 @@ static int wormfab_daemon_read_progress(struct wormfab_daemon *daemon)
 		return 0;
 
 	daemon->desc_tail = tail;
-	daemon->heard_jiffies = jiffies;
+	if (!RB_EMPTY_ROOT(&daemon->fabric->undecided))
+		wormfab_daemon_watch(daemon, ktime_get_ns());
 	if (daemon->fabric->daemon_state == WORMFAB_DAEMON_STATE_SILENT)
 		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_ATTACHED);
 	return 0;
@@ -221,6 +246,7 @@ static int wormfab_daemon_bind(struct wormfab_daemon *daemon, struct net *net,
 		err = -EBUSY;
 	} else {
 		kref_get(&fabric->ref);
+		daemon->user_ns = get_user_ns(net->user_ns);
 		fabric->daemon = daemon;
 		/* Pairs with wormfab_daemon_fabric(). */
 		smp_store_release(&daemon->fabric, fabric);
@@ -241,15 +267,18 @@ static bool wormfab_attach_is_valid(const struct wormfab_attach *req)
 	       req->deadline_ms <= WORMFAB_MAX_DEADLINE_MS;
 }
 
-static int wormfab_daemon_attach(struct wormfab_daemon *daemon,
+static int wormfab_daemon_attach(struct file *file,
 				 struct wormfab_attach __user *arg)
 {
+	struct wormfab_daemon *daemon = file->private_data;
 	struct net *net = current->nsproxy->net_ns;
 	struct wormfab_attach req;
 	void *map;
 	int err;
 
-	if (!ns_capable(net->user_ns, CAP_NET_ADMIN))
+	/* Whoever opened the file may still have it, as with a netlink socket. */
+	if (!ns_capable(net->user_ns, CAP_NET_ADMIN) ||
+	    !file_ns_capable(file, net->user_ns, CAP_NET_ADMIN))
 		return -EPERM;
 	if (daemon->fabric)
 		return -EISCONN;
@@ -267,16 +296,17 @@ static int wormfab_daemon_attach(struct wormfab_daemon *daemon,
 	if (copy_to_user(arg, &req, sizeof(req)))
 		return -EFAULT;
 
-	map = vmalloc_user(req.map_bytes);
+	/* vmalloc_user() would charge no cgroup. */
+	map = __vmalloc(req.map_bytes, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
 	if (!map)
 		return -ENOMEM;
 
 	daemon->shared = map;
 	daemon->descs = map + req.descs_offset;
 	daemon->verdicts = map + req.verdicts_offset;
+	daemon->map_bytes = req.map_bytes;
 	daemon->entries = req.entries;
-	/* One more, since part of the current jiffy has passed. */
-	daemon->deadline_jiffies = msecs_to_jiffies(req.deadline_ms) + 1;
+	daemon->deadline_ns = (u64)req.deadline_ms * NSEC_PER_MSEC;
 
 	err = wormfab_daemon_bind(daemon, net, req.name);
 	if (err)
@@ -293,7 +323,7 @@ static long wormfab_daemon_ioctl(struct file *file, unsigned int cmd,
 	switch (cmd) {
 	case WORMFAB_IOC_ATTACH:
 		mutex_lock(&daemon->attach_lock);
-		err = wormfab_daemon_attach(daemon, (void __user *)arg);
+		err = wormfab_daemon_attach(file, (void __user *)arg);
 		mutex_unlock(&daemon->attach_lock);
 		return err;
 	case WORMFAB_IOC_DOORBELL:
@@ -333,16 +363,25 @@ static __poll_t wormfab_daemon_poll(struct file *file, poll_table *wait)
 	return 0;
 }
 
+/* The mapping is the only way to the frames, so a mere descriptor gives none. */
 static int wormfab_daemon_mmap(struct file *file, struct vm_area_struct *vma)
 {
 	struct wormfab_daemon *daemon = file->private_data;
+	unsigned long offset, bytes = vma->vm_end - vma->vm_start;
+	int err = 0;
 
 	if (!wormfab_daemon_fabric(daemon))
 		return -ENOTCONN;
-	if (!(vma->vm_flags & VM_SHARED))
+	if (!ns_capable(daemon->user_ns, CAP_NET_ADMIN))
+		return -EPERM;
+	if (!(vma->vm_flags & VM_SHARED) || vma->vm_pgoff ||
+	    bytes > daemon->map_bytes)
 		return -EINVAL;
 
-	return remap_vmalloc_range(vma, daemon->shared, vma->vm_pgoff);
+	for (offset = 0; offset < bytes && !err; offset += PAGE_SIZE)
+		err = vm_insert_page(vma, vma->vm_start + offset,
+				     vmalloc_to_page((void *)daemon->shared + offset));
+	return err;
 }
 
 static int wormfab_daemon_open(struct inode *inode, struct file *file)
@@ -367,12 +406,16 @@ static int wormfab_daemon_release(struct inode *inode, struct file *file)
 
 	if (fabric) {
 		spin_lock_bh(&fabric->lock);
+		/* No other daemon can attach until the last frame has gone on. */
+		WRITE_ONCE(fabric->daemon_state, WORMFAB_DAEMON_STATE_SILENT);
+		wormfab_daemon_pass_over(fabric);
 		fabric->daemon = NULL;
 		wormfab_daemon_set_state(daemon, WORMFAB_DAEMON_STATE_NONE);
 		spin_unlock_bh(&fabric->lock);
 
 		cancel_delayed_work_sync(&daemon->watchdog);
 		vfree(daemon->shared);
+		put_user_ns(daemon->user_ns);
 		wormfab_fabric_put(fabric);
 	}
 	kfree(daemon);

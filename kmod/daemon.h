@@ -7,7 +7,7 @@
 /* These need the fabric's lock. */
 bool wormfab_daemon_post(struct wormfab_daemon *daemon,
 			 const struct wormfab_desc *desc);
-void wormfab_daemon_watch(struct wormfab_daemon *daemon);
+void wormfab_daemon_watch(struct wormfab_daemon *daemon, u64 now_ns);
 void wormfab_daemon_hang_up(struct wormfab_daemon *daemon);
 
 int wormfab_daemon_init(void);

@@ -101,8 +101,8 @@ static int wormfab_link_open(struct net_device *dev)
 		return err;
 
 	napi_enable(&link->napi);
-	wormfab_frame_set_link(link->fabric, link->host, link);
 	netif_start_queue(dev);
+	wormfab_frame_set_link(link->fabric, link->host, link);
 	return 0;
 }
 

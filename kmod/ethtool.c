@@ -40,7 +40,8 @@ static int wormfab_get_link_ksettings(struct net_device *dev,
 				      struct ethtool_link_ksettings *cmd)
 {
 	const struct wormfab_link *link = netdev_priv(dev);
-	u64 mbps = DIV_ROUND_CLOSEST_ULL(link->fabric->rate_bps, MEGA);
+	u64 rate_bps = wormfab_host_rate_bps(link->fabric, link->host);
+	u64 mbps = DIV_ROUND_CLOSEST_ULL(rate_bps, MEGA);
 
 	cmd->base.speed = mbps && mbps <= INT_MAX ? mbps : SPEED_UNKNOWN;
 	cmd->base.duplex = DUPLEX_FULL;

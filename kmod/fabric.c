@@ -8,6 +8,7 @@
 #include "daemon.h"
 #include "fabric.h"
 #include "frame.h"
+#include "hold.h"
 #include "netlink.h"
 #include "table.h"
 
@@ -25,6 +26,7 @@ static void wormfab_fabric_free(struct kref *ref)
 
 	WARN_ON_ONCE(fabric->held_frames || fabric->held_bytes);
 
+	wormfab_hold_close(fabric);
 	wormfab_table_free(fabric->draft);
 	wormfab_table_free(rcu_dereference_protected(fabric->table, true));
 	kvfree(fabric->last_arrival_ns);
@@ -105,7 +107,8 @@ struct wormfab_fabric *wormfab_fabric_alloc(u32 nr_hosts, u32 nr_nodes,
 	fabric->nr_nodes = nr_nodes;
 
 	err = wormfab_fabric_alloc_ports(fabric, node_ports) ?:
-	      wormfab_fabric_alloc_hosts(fabric);
+	      wormfab_fabric_alloc_hosts(fabric) ?:
+	      wormfab_hold_open(fabric);
 	if (err) {
 		wormfab_fabric_put(fabric);
 		return ERR_PTR(err);
@@ -217,6 +220,20 @@ void wormfab_host_set_carrier(struct wormfab_fabric *fabric, u32 host)
 		}
 	}
 	netif_carrier_off(dev);
+}
+
+/* The sum over its cables that are up, which may change meanwhile. */
+u64 wormfab_host_rate_bps(const struct wormfab_fabric *fabric, u32 host)
+{
+	const struct wormfab_port *port = &fabric->ports[fabric->first_port[host]];
+	u32 n = wormfab_node_nr_ports(fabric, host);
+	u64 sum = 0;
+
+	for (; n--; port++)
+		if (READ_ONCE(port->live) &&
+		    check_add_overflow(sum, READ_ONCE(port->rate_bps), &sum))
+			return U64_MAX;
+	return sum;
 }
 
 static void wormfab_port_set_live(struct wormfab_fabric *fabric,

@@ -26,6 +26,7 @@ struct wormfab_net {
 
 struct wormfab_port {
 	u64 cost_ns;
+	u64 rate_bps;
 	u32 node;
 	u32 peer;
 	bool live;		/* set with release semantics, after peer */
@@ -57,6 +58,7 @@ struct wormfab_fabric {
 	u32 *first_port;		/* per node, and one past the last */
 	struct wormfab_port *ports;
 	struct wormfab_host *hosts;
+	struct sock *account;		/* see hold.c */
 
 	struct wormfab_table __rcu *table;
 
@@ -82,7 +84,6 @@ struct wormfab_fabric {
 	/* Links and a daemon keep the memory, but not the fabric, alive. */
 	struct kref ref;
 	struct net *net;		/* not counted; valid until dead */
-	u64 rate_bps;
 	char name[WORMFAB_MAX_NAME_LEN + 1];
 };
 
@@ -119,6 +120,7 @@ void wormfab_fabric_unlock(struct wormfab_fabric *fabric);
 
 void wormfab_cable_set_live(struct wormfab_fabric *fabric, u32 id, bool live);
 void wormfab_host_set_carrier(struct wormfab_fabric *fabric, u32 host);
+u64 wormfab_host_rate_bps(const struct wormfab_fabric *fabric, u32 host);
 
 int wormfab_fabric_init(void);
 void wormfab_fabric_uninit(void);

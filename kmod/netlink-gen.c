@@ -36,6 +36,7 @@ const struct nla_policy wormfab_cable_nl_policy[WORMFAB_A_CABLE_PAD + 1] = {
 	[WORMFAB_A_CABLE_COST_NS] = NLA_POLICY_FULL_RANGE(NLA_U64, &wormfab_a_cable_cost_ns_range),
 	[WORMFAB_A_CABLE_PEER_COST_NS] = NLA_POLICY_FULL_RANGE(NLA_U64, &wormfab_a_cable_peer_cost_ns_range),
 	[WORMFAB_A_CABLE_DOWN] = NLA_POLICY_MAX(NLA_U8, 1),
+	[WORMFAB_A_CABLE_RATE_BPS] = { .type = NLA_U64, },
 };
 
 const struct nla_policy wormfab_piece_nl_policy[WORMFAB_A_PIECE_WORDS + 1] = {
@@ -52,7 +53,6 @@ static const struct nla_policy wormfab_fabric_new_nl_policy[WORMFAB_A_HOLD_BYTES
 	[WORMFAB_A_NODE_PORTS] = { .type = NLA_BINARY, },
 	[WORMFAB_A_ADDRESS] = { .type = NLA_U32, },
 	[WORMFAB_A_PREFIX_LEN] = NLA_POLICY_RANGE(NLA_U32, 1, 30),
-	[WORMFAB_A_RATE_BPS] = { .type = NLA_U64, },
 	[WORMFAB_A_HOLD_BYTES] = NLA_POLICY_FULL_RANGE(NLA_U32, &wormfab_a_hold_bytes_range),
 };
 
@@ -172,7 +172,7 @@ static const struct genl_split_ops wormfab_nl_ops[] = {
 };
 
 static const struct genl_multicast_group wormfab_nl_mcgrps[] = {
-	[WORMFAB_NLGRP_EVENTS] = { "events", },
+	[WORMFAB_NLGRP_EVENTS] = { "events", .flags = GENL_MCAST_CAP_NET_ADMIN, },
 };
 
 struct genl_family wormfab_nl_family __ro_after_init = {

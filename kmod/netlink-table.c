@@ -85,28 +85,38 @@ int wormfab_nl_table_set_doit(struct sk_buff *skb, struct genl_info *info)
 	return wormfab_nl_do(info, wormfab_nl_table_set);
 }
 
-static int wormfab_nl_put_generation(struct sk_buff *skb,
-				     struct wormfab_fabric *fabric)
+static int wormfab_nl_put_next_generation(struct sk_buff *skb,
+					  struct wormfab_fabric *fabric)
 {
 	return nla_put_u32(skb, WORMFAB_A_GENERATION,
-			   wormfab_table_generation(fabric));
+			   wormfab_table_generation(fabric) + 1);
 }
 
 static int wormfab_nl_table_commit(struct wormfab_fabric *fabric,
 				   struct genl_info *info)
 {
-	int err;
+	int err = wormfab_nl_check_draft(fabric, info);
+	struct sk_buff *reply;
 
-	err = wormfab_nl_check_draft(fabric, info) ?:
-	      wormfab_table_commit(fabric, info->extack);
 	if (err)
 		return err;
+
+	/* First, so that a commit which took effect cannot report failure. */
+	reply = wormfab_nl_reply_new(info, fabric, wormfab_nl_put_next_generation);
+	if (IS_ERR(reply))
+		return PTR_ERR(reply);
+
+	err = wormfab_table_commit(fabric, info->extack);
+	if (err) {
+		nlmsg_free(reply);
+		return err;
+	}
 
 	spin_lock_bh(&fabric->lock);
 	wormfab_notify_fabric(fabric, WORMFAB_CMD_TABLE_NTF);
 	spin_unlock_bh(&fabric->lock);
 
-	return wormfab_nl_reply(info, fabric, wormfab_nl_put_generation);
+	return genlmsg_reply(reply, info);
 }
 
 int wormfab_nl_table_commit_doit(struct sk_buff *skb, struct genl_info *info)

@@ -125,8 +125,6 @@ static int __wormfab_nl_put_fabric(struct sk_buff *skb,
 	    nla_put_u32(skb, WORMFAB_A_HOSTS, fabric->nr_hosts) ||
 	    nla_put_be32(skb, WORMFAB_A_ADDRESS, htonl(fabric->address)) ||
 	    nla_put_u32(skb, WORMFAB_A_PREFIX_LEN, fabric->prefix_len) ||
-	    nla_put_u64_64bit(skb, WORMFAB_A_RATE_BPS, fabric->rate_bps,
-			      WORMFAB_A_PAD) ||
 	    nla_put_u32(skb, WORMFAB_A_HOLD_BYTES, fabric->hold_bytes) ||
 	    nla_put_u32(skb, WORMFAB_A_GENERATION,
 			wormfab_table_generation(fabric)) ||
@@ -167,6 +165,8 @@ static int wormfab_nl_put_cable(struct sk_buff *skb,
 	    nla_put_u64_64bit(skb, WORMFAB_A_CABLE_PEER_COST_NS,
 			      fabric->ports[port->peer].cost_ns,
 			      WORMFAB_A_CABLE_PAD) ||
+	    nla_put_u64_64bit(skb, WORMFAB_A_CABLE_RATE_BPS, port->rate_bps,
+			      WORMFAB_A_CABLE_PAD) ||
 	    nla_put_u8(skb, WORMFAB_A_CABLE_DOWN, !port->live))
 		return -EMSGSIZE;
 
@@ -187,7 +187,7 @@ static void wormfab_notify(struct wormfab_fabric *fabric, u8 cmd, u32 port_id,
 				WORMFAB_NLGRP_EVENTS))
 		return;
 
-	skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, gfp);
+	skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, gfp | __GFP_NOWARN);
 	if (!skb) {
 		genl_set_err(&wormfab_nl_family, fabric->net, 0,
 			     WORMFAB_NLGRP_EVENTS, -ENOBUFS);
@@ -215,24 +215,24 @@ void wormfab_notify_fabric(struct wormfab_fabric *fabric, u8 cmd)
 		wormfab_notify(fabric, cmd, 0, GFP_ATOMIC);
 }
 
-int wormfab_nl_reply(struct genl_info *info,
-		     struct wormfab_fabric *fabric,
-		     int (*put)(struct sk_buff *skb,
-				struct wormfab_fabric *fabric))
+struct sk_buff *wormfab_nl_reply_new(struct genl_info *info,
+				     struct wormfab_fabric *fabric,
+				     int (*put)(struct sk_buff *skb,
+						struct wormfab_fabric *fabric))
 {
 	struct sk_buff *skb = genlmsg_new(GENLMSG_DEFAULT_SIZE, GFP_KERNEL);
 	void *hdr;
 
 	if (!skb)
-		return -ENOMEM;
+		return ERR_PTR(-ENOMEM);
 
 	hdr = genlmsg_put_reply(skb, info, &wormfab_nl_family, 0,
 				info->genlhdr->cmd);
 	if (!wormfab_nl_end(skb, hdr, put(skb, fabric))) {
 		nlmsg_free(skb);
-		return -EMSGSIZE;
+		return ERR_PTR(-EMSGSIZE);
 	}
-	return genlmsg_reply(skb, info);
+	return skb;
 }
 
 static bool wormfab_name_is_valid(const char *name)
@@ -303,8 +303,6 @@ int wormfab_nl_fabric_new_doit(struct sk_buff *skb, struct genl_info *info)
 	fabric->hold_bytes = WORMFAB_MAX_HOLD_BYTES;
 	if (tb[WORMFAB_A_HOLD_BYTES])
 		fabric->hold_bytes = nla_get_u32(tb[WORMFAB_A_HOLD_BYTES]);
-	if (tb[WORMFAB_A_RATE_BPS])
-		fabric->rate_bps = nla_get_u64(tb[WORMFAB_A_RATE_BPS]);
 
 	err = wormfab_fabric_add(genl_info_net(info), fabric);
 	if (err) {
@@ -332,7 +330,10 @@ int wormfab_nl_fabric_del_doit(struct sk_buff *skb, struct genl_info *info)
 static int wormfab_nl_fabric_get(struct wormfab_fabric *fabric,
 				 struct genl_info *info)
 {
-	return wormfab_nl_reply(info, fabric, wormfab_nl_put_fabric);
+	struct sk_buff *reply;
+
+	reply = wormfab_nl_reply_new(info, fabric, wormfab_nl_put_fabric);
+	return IS_ERR(reply) ? PTR_ERR(reply) : genlmsg_reply(reply, info);
 }
 
 int wormfab_nl_fabric_get_doit(struct sk_buff *skb, struct genl_info *info)
@@ -383,6 +384,7 @@ int wormfab_nl_for_each(struct wormfab_fabric *fabric,
 			NL_SET_BAD_ATTR(info->extack, nest);
 			return err;
 		}
+		cond_resched();
 	}
 	return 0;
 }
@@ -444,6 +446,12 @@ static int wormfab_nl_set_cable(struct wormfab_fabric *fabric,
 	if (tb[WORMFAB_A_CABLE_PEER_COST_NS])
 		WRITE_ONCE(ports[peer].cost_ns,
 			   nla_get_u64(tb[WORMFAB_A_CABLE_PEER_COST_NS]));
+	if (tb[WORMFAB_A_CABLE_RATE_BPS]) {
+		u64 rate_bps = nla_get_u64(tb[WORMFAB_A_CABLE_RATE_BPS]);
+
+		WRITE_ONCE(ports[id].rate_bps, rate_bps);
+		WRITE_ONCE(ports[peer].rate_bps, rate_bps);
+	}
 
 	live = is_new || ports[id].live;
 	if (tb[WORMFAB_A_CABLE_DOWN])

@@ -31,10 +31,10 @@ int wormfab_nl_dump(struct sk_buff *skb, struct netlink_callback *cb,
 void *wormfab_nl_dump_start(struct sk_buff *skb,
 			    struct netlink_callback *cb, u8 cmd);
 bool wormfab_nl_end(struct sk_buff *skb, void *hdr, int err);
-int wormfab_nl_reply(struct genl_info *info,
-		     struct wormfab_fabric *fabric,
-		     int (*put)(struct sk_buff *skb,
-				struct wormfab_fabric *fabric));
+struct sk_buff *wormfab_nl_reply_new(struct genl_info *info,
+				     struct wormfab_fabric *fabric,
+				     int (*put)(struct sk_buff *skb,
+						struct wormfab_fabric *fabric));
 int wormfab_nl_for_each(struct wormfab_fabric *fabric,
 			struct genl_info *info, int type,
 			int (*fn)(struct wormfab_fabric *fabric,

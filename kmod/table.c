@@ -150,7 +150,9 @@ static int wormfab_table_alloc_node(struct wormfab_fabric *fabric,
 	if (piece->node >= fabric->nr_hosts)
 		nr_entries *= table->nr_states;
 
-	bytes = struct_size(nt, words, nr_entries + piece->pool_words);
+	/* The limit is on the memory taken, which can be twice that asked for. */
+	bytes = kmalloc_size_roundup(struct_size(nt, words,
+						 nr_entries + piece->pool_words));
 	if (table->bytes + bytes > WORMFAB_MAX_TABLE_BYTES) {
 		NL_SET_ERR_MSG(extack, "the tables may take at most "
 			       __stringify(WORMFAB_MAX_TABLE_BYTES) " bytes");
@@ -248,11 +250,14 @@ u32 wormfab_table_generation(const struct wormfab_fabric *fabric)
 	return generation;
 }
 
-/* Returns the port of an entry's first live hop, and updates @state. */
+/*
+ * Returns the port of an entry's first live hop, and updates @state. Each hop
+ * that it looks at adds to @tried.
+ */
 static const struct wormfab_port *
 wormfab_table_next_hop(const struct wormfab_fabric *fabric,
 		       const struct wormfab_table *table, u32 node, u32 dst,
-		       u32 *state)
+		       u32 *state, u32 *tried)
 {
 	const struct wormfab_node_table *nt = table->nodes[node];
 	const struct wormfab_hop_list *list;
@@ -264,6 +269,7 @@ wormfab_table_next_hop(const struct wormfab_fabric *fabric,
 
 	list = wormfab_table_list(nt, nt->words[*state * fabric->nr_hosts + dst]);
 	for (hop = list->hops; hop < list->hops + list->nr_hops; hop++) {
+		++*tried;
 		if (hop->port == WORMFAB_PORT_TURN)
 			continue;
 
@@ -292,14 +298,16 @@ unsigned int wormfab_table_walk(const struct wormfab_fabric *fabric,
 				u32 dst, u64 *delay_ns)
 {
 	const struct wormfab_port *port;
-	u32 node = src, state = 0, i;
+	u32 node = src, state = 0, tried = 0;
 
 	*delay_ns = 0;
 	if (!table)
 		return WORMFAB_A_STATS_DROP_NO_ROUTE;
 
-	for (i = 0; i < WORMFAB_MAX_PATH_CABLES; i++) {
-		port = wormfab_table_next_hop(fabric, table, node, dst, &state);
+	/* Dead hops count too, since this runs with softirqs off. */
+	while (tried < WORMFAB_MAX_PATH_HOPS) {
+		port = wormfab_table_next_hop(fabric, table, node, dst, &state,
+					      &tried);
 		if (!port)
 			return WORMFAB_A_STATS_DROP_NO_ROUTE;
 

@@ -20,7 +20,7 @@ definitions:
   - { type: const, name: max-states, value: 64 }
   - { type: const, name: max-list-hops, value: 256 }
   - { type: const, name: max-pool-words, value: 131072 }
-  - { type: const, name: max-path-cables, value: 4096 }
+  - { type: const, name: max-path-hops, value: 4096 }
   - { type: const, name: max-table-bytes, value: 268435456 }
   - { type: const, name: max-hold-bytes, value: 1073741824 }
   - { type: const, name: max-cost-ns, value: 60000000000 }
@@ -61,9 +61,6 @@ attribute-sets:
       - name: prefix-len
         type: u32
         checks: { min: 1, max: 30 }
-      - name: rate-bps
-        doc: The speed that the hosts' links report. It delays nothing.
-        type: u64
       - name: hold-bytes
         doc: |
           The hosts' queues stop while the fabric holds this much memory in
@@ -120,6 +117,11 @@ attribute-sets:
       - name: down
         type: u8
         checks: { max: 1 }
+      - name: rate-bps
+        doc: |
+          A host's link reports the sum over its cables that are up as its
+          speed. It delays nothing.
+        type: u64
       - name: pad
         type: pad
 
@@ -160,7 +162,7 @@ attribute-sets:
       - { name: late-ns, type: u64, doc: The sum of the deliveries' lateness. }
       - { name: queue-stops, type: u64, doc: Times that a host had to wait. }
       - { name: drop-no-route, type: u64, doc: An entry had no live hop. }
-      - { name: drop-loop, type: u64, doc: The path passed max-path-cables. }
+      - { name: drop-loop, type: u64, doc: The walk passed max-path-hops. }
       - { name: drop-no-host, type: u64, doc: The address is no host's. }
       - { name: drop-not-ipv4, type: u64, doc: Malformed or not IPv4. }
       - { name: drop-host-down, type: u64, doc: A link was down or absent. }
@@ -179,7 +181,7 @@ operations:
       do:
         request:
           attributes:
-            [name, hosts, node-ports, address, prefix-len, rate-bps, hold-bytes]
+            [name, hosts, node-ports, address, prefix-len, hold-bytes]
 
     - name: fabric-del
       doc: Deletes a fabric, its links and the frames in it.
@@ -198,7 +200,7 @@ operations:
           attributes: [name]
         reply: &fabric
           attributes:
-            [name, hosts, address, prefix-len, rate-bps, hold-bytes,
+            [name, hosts, address, prefix-len, hold-bytes,
              generation, daemon, held-frames, stats, lateness]
 
     - name: fabric-list
@@ -293,4 +295,5 @@ operations:
 
 mcast-groups:
   list:
+    # Joining needs CAP_NET_ADMIN, which scripts/kernel-netlink sees to.
     - name: events

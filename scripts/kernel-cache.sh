@@ -5,6 +5,7 @@
 # installed, so none of this needs root.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/wormfab
+source_package=linux-source-6.12
 
 die()
 {
@@ -26,6 +27,16 @@ download()
 	echo "${0##*/}: fetching $* into $cache" >&2
 	apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$@" >&2 ||
 		die "cannot download $*; try 'apt-get update'"
+}
+
+# unpack_source TAR-ARGUMENT...: the kernel's source, or parts of it.
+unpack_source()
+{
+	download "$source_package"
+	dpkg-deb --fsys-tarfile ./*.deb |
+		tar -xO "./usr/src/$source_package.tar.xz" |
+		tar -xJ --no-same-owner --strip-components=1 "$@"
+	rm ./*.deb
 }
 
 # cached NAME PACKAGE FILL: prints the folder for PACKAGE's current version.

@@ -6,7 +6,7 @@
 
 #include "live/module/netlink.h"
 
-#define CABLE_BYTES 64
+#define CABLE_BYTES 80
 
 static int check_fabric(const char *name, const struct wf_topo *topo,
 			struct wf_error *err)
@@ -35,7 +35,6 @@ static void put_fabric(struct nl_msg *msg,
 	nla_put_u32(msg, WORMFAB_A_HOSTS, topo->nr_hosts);
 	nla_put_u32(msg, WORMFAB_A_ADDRESS, htonl(fabric->address));
 	nla_put_u32(msg, WORMFAB_A_PREFIX_LEN, fabric->prefix_len);
-	nla_put_u64(msg, WORMFAB_A_RATE_BPS, fabric->rate_bps);
 	if (fabric->hold_bytes)
 		nla_put_u32(msg, WORMFAB_A_HOLD_BYTES, fabric->hold_bytes);
 
@@ -140,6 +139,7 @@ static void put_cable(struct nl_msg *msg, const struct wf_cable *cable,
 	struct nlattr *nest = start_cable(msg, cable->ends[0], cable->down);
 
 	nla_put_u32(msg, WORMFAB_A_CABLE_PEER, cable->ends[1]);
+	nla_put_u64(msg, WORMFAB_A_CABLE_RATE_BPS, cable->rate_bps);
 	nla_put_u64(msg, WORMFAB_A_CABLE_COST_NS, port_cost_ns[cable->ends[0]]);
 	nla_put_u64(msg, WORMFAB_A_CABLE_PEER_COST_NS,
 		    port_cost_ns[cable->ends[1]]);
@@ -237,11 +237,16 @@ int wf_module_cables_get(struct wf_module *module, const char *name,
 			  name, take_cable, &dump, err);
 }
 
-static void put_link(struct nl_msg *msg, const char *name,
-		     const struct wf_module_link *link)
+struct nl_msg *wf_nl_link_request(const char *name,
+				  const struct wf_module_link *link)
 {
+	struct nl_msg *msg =
+		nlmsg_alloc_simple(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL);
 	struct ifinfomsg header = { .ifi_family = AF_UNSPEC };
 	struct nlattr *info, *data;
+
+	if (!msg)
+		return NULL;
 
 	nlmsg_append(msg, &header, sizeof(header), NLMSG_ALIGNTO);
 	nla_put_string(msg, IFLA_IFNAME, link->ifname);
@@ -257,18 +262,15 @@ static void put_link(struct nl_msg *msg, const char *name,
 	nla_put_u32(msg, IFLA_WORMFAB_HOST, link->host);
 	nla_nest_end(msg, data);
 	nla_nest_end(msg, info);
+	return msg;
 }
 
 int wf_module_link_new(struct wf_module *module, const char *name,
 		       const struct wf_module_link *link, struct wf_error *err)
 {
-	struct nl_msg *msg =
-		nlmsg_alloc_simple(RTM_NEWLINK, NLM_F_CREATE | NLM_F_EXCL);
-	int ret;
+	int ret = wf_nl_call(module->route, wf_nl_link_request(name, link),
+			     name, NULL, NULL, err);
 
-	if (msg)
-		put_link(msg, name, link);
-	ret = wf_nl_call(module->route, msg, name, NULL, NULL, err);
 	if (ret)
 		wf_error_prefix(err, "link %s for host %u", link->ifname,
 				link->host);

@@ -23,7 +23,6 @@ struct wf_module_fabric {
 	const uint64_t *port_cost_ns;
 	uint32_t address; /* in host byte order; host N is address + N + 1 */
 	unsigned int prefix_len;
-	uint64_t rate_bps; /* what ethtool shows */
 	uint32_t hold_bytes; /* queues stop at this much; 0 for the default */
 };
 
@@ -51,7 +50,7 @@ int wf_module_fabric_get(struct wf_module *module, const char *name,
 /* Gives the cable at @port_id this state. */
 int wf_module_cable_set(struct wf_module *module, const char *name,
 			uint32_t port_id, bool down, struct wf_error *err);
-/* Gives every cable its state in @topo, and these costs. */
+/* Gives every cable its state and rate in @topo, and these costs. */
 int wf_module_cables_set(struct wf_module *module, const char *name,
 			 const struct wf_topo *topo,
 			 const uint64_t *port_cost_ns, struct wf_error *err);
@@ -78,19 +77,5 @@ int wf_module_table_set(struct wf_module *module, const char *name,
 int wf_module_table_get(struct wf_module *module, const char *name,
 			const struct wf_topo *topo, struct wf_table **table,
 			uint32_t *generation, struct wf_error *err);
-
-struct wf_module_event {
-	unsigned int cmd; /* WORMFAB_CMD_*_NTF */
-	char name[WORMFAB_MAX_NAME_LEN + 1];
-	struct wf_module_status status; /* for all but a cable's */
-	uint32_t port_id; /* for a cable's: one of its ends */
-	bool down;
-};
-
-/* Starts to collect events. Returns a descriptor to poll, the handle's own. */
-int wf_module_subscribe(struct wf_module *module, struct wf_error *err);
-/* 1 with an event, 0 if none waits, -ENOBUFS if some were lost. */
-int wf_module_event_next(struct wf_module *module,
-			 struct wf_module_event *event, struct wf_error *err);
 
 #endif

@@ -8,7 +8,6 @@
 
 /* The most that the kernel puts in one datagram of a dump. */
 #define RECEIVE_BYTES 32768
-#define EVENT_BUFFER_BYTES (1 << 20)
 
 struct call {
 	wf_nl_reply_fn *reply;
@@ -29,7 +28,7 @@ static struct nl_sock *connect_to(int protocol)
 		       &on, sizeof(on)) ||
 	    setsockopt(nl_socket_get_fd(sock), SOL_NETLINK, NETLINK_CAP_ACK,
 		       &on, sizeof(on)) ||
-	    nl_socket_set_buffer_size(sock, EVENT_BUFFER_BYTES,
+	    nl_socket_set_buffer_size(sock, 4 * RECEIVE_BYTES,
 				      2 * WF_NL_MESSAGE_BYTES)) {
 		nl_socket_free(sock);
 		return NULL;
@@ -43,17 +42,13 @@ static int open_sockets(struct wf_module *module, struct wf_error *err)
 {
 	module->genl = connect_to(NETLINK_GENERIC);
 	module->route = connect_to(NETLINK_ROUTE);
-	module->events = connect_to(NETLINK_GENERIC);
-	if (!module->genl || !module->route || !module->events)
+	if (!module->genl || !module->route)
 		return wf_fail(err, EIO, "cannot open a netlink socket: %s",
 			       strerror(errno));
 
 	module->family = genl_ctrl_resolve(module->genl, WORMFAB_FAMILY_NAME);
 	if (module->family < 0)
 		return wf_fail(err, ENODEV, "the wormfab module is not loaded");
-
-	module->group = genl_ctrl_resolve_grp(module->genl, WORMFAB_FAMILY_NAME,
-					      WORMFAB_MCGRP_EVENTS);
 	return 0;
 }
 
@@ -78,7 +73,6 @@ void wf_module_close(struct wf_module *module)
 	if (!module)
 		return;
 
-	nl_socket_free(module->events);
 	nl_socket_free(module->route);
 	nl_socket_free(module->genl);
 	free(module);
@@ -177,57 +171,4 @@ int wf_nl_call(struct nl_sock *sock, struct nl_msg *msg, const char *name,
 		wf_error_set(err, "fabric %s: %s", name,
 			     *call.text ? call.text : strerror(-call.ret));
 	return call.ret;
-}
-
-int wf_module_subscribe(struct wf_module *module, struct wf_error *err)
-{
-	int ret = nl_socket_add_membership(module->events, module->group);
-
-	if (!ret)
-		ret = nl_socket_set_nonblocking(module->events);
-	if (ret)
-		return wf_fail(err, EIO, "cannot hear the module's events: %s",
-			       nl_geterror(ret));
-	return nl_socket_get_fd(module->events);
-}
-
-static int parse_event(struct nlmsghdr *hdr, struct wf_module_event *event)
-{
-	struct nlattr *tb[WORMFAB_A_MAX + 1], *cable[WORMFAB_A_CABLE_MAX + 1];
-
-	if (genlmsg_parse(hdr, 0, tb, WORMFAB_A_MAX, NULL) ||
-	    !tb[WORMFAB_A_NAME])
-		return -EPROTO;
-
-	*event = (struct wf_module_event){ .cmd = genlmsg_hdr(hdr)->cmd };
-	nla_strlcpy(event->name, tb[WORMFAB_A_NAME], sizeof(event->name));
-	if (event->cmd != WORMFAB_CMD_CABLE_NTF)
-		return wf_nl_parse_status(tb, &event->status);
-
-	if (wf_nl_parse_cable(tb, cable))
-		return -EPROTO;
-	event->port_id = nla_get_u32(cable[WORMFAB_A_CABLE_PORT]);
-	event->down = nla_get_u8(cable[WORMFAB_A_CABLE_DOWN]);
-	return 0;
-}
-
-int wf_module_event_next(struct wf_module *module,
-			 struct wf_module_event *event, struct wf_error *err)
-{
-	struct sockaddr_nl from;
-	unsigned char *buf;
-	int ret;
-
-	ret = nl_recv(module->events, &from, &buf, NULL);
-	if (!ret || ret == -NLE_AGAIN)
-		return 0;
-	if (ret < 0)
-		return wf_fail(err, ENOBUFS,
-			       "lost some of the module's events");
-
-	ret = parse_event((struct nlmsghdr *)buf, event);
-	free(buf);
-	if (ret)
-		return wf_fail(err, EPROTO, "cannot read the module's event");
-	return 1;
 }

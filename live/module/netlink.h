@@ -12,9 +12,7 @@
 struct wf_module {
 	struct nl_sock *genl;
 	struct nl_sock *route;
-	struct nl_sock *events;
 	int family;
-	int group;
 };
 
 /* Gets each reply's attributes, by WORMFAB_A_*. May return a negative errno. */
@@ -23,6 +21,9 @@ typedef int wf_nl_reply_fn(struct nlattr **tb, void *ctx);
 /* A request for the fabric @name, or NULL without memory. */
 struct nl_msg *wf_nl_request(const struct wf_module *module, int cmd, int flags,
 			     const char *name);
+/* The same for a link, to be sent on the route socket. */
+struct nl_msg *wf_nl_link_request(const char *name,
+				  const struct wf_module_link *link);
 /* How many more bytes @msg can take. */
 size_t wf_nl_room(struct nl_msg *msg);
 

@@ -9,24 +9,8 @@
 
 #define DEVICE_PATH "/dev/" WORMFAB_DEVICE
 
-/* io_uring keeps a dead daemon's files open for a little while. */
-#define BUSY_TRIES 50
-#define BUSY_PAUSE_US 10000
-
 #define load_acquire(ptr) __atomic_load_n(ptr, __ATOMIC_ACQUIRE)
 #define store_release(ptr, value) __atomic_store_n(ptr, value, __ATOMIC_RELEASE)
-
-static int attach(int fd, struct wormfab_attach *req)
-{
-	int tries = BUSY_TRIES;
-
-	while (ioctl(fd, WORMFAB_IOC_ATTACH, req)) {
-		if (errno != EBUSY || !--tries)
-			return -errno;
-		usleep(BUSY_PAUSE_US);
-	}
-	return 0;
-}
 
 static int map(struct wf_ring *ring, const struct wormfab_attach *req)
 {
@@ -74,9 +58,8 @@ int wf_ring_attach(struct wf_ring *ring, const char *name, uint32_t entries,
 	}
 
 	memcpy(req.name, name, strnlen(name, sizeof(req.name)));
-	ret = attach(ring->fd, &req);
-	if (!ret)
-		ret = map(ring, &req);
+	ret = ioctl(ring->fd, WORMFAB_IOC_ATTACH, &req) ? -errno : 0;
+	ret = ret ?: map(ring, &req);
 	if (ret) {
 		wf_error_set(err, "cannot attach to fabric %s: %s", name,
 			     attach_error(ret));

@@ -29,7 +29,8 @@ struct wf_ring {
 
 /*
  * Attaches to a fabric in the calling thread's network namespace. @entries is
- * a power of two. -EBUSY means that the fabric has a daemon.
+ * a power of two. -EBUSY means that the fabric has a daemon, or that io_uring
+ * has yet to let go of a dead one's files.
  */
 int wf_ring_attach(struct wf_ring *ring, const char *name, uint32_t entries,
 		   uint32_t deadline_ms, struct wf_error *err);

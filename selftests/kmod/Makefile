@@ -7,9 +7,10 @@
 # module to be loaded already.
 
 ROOT := $(abspath ../..)
+WORMFAB_BUILD ?= $(ROOT)/build
 KDIR ?= $(wildcard /lib/modules/$(shell uname -r)/build)
 KSELFTEST := $(shell $(ROOT)/scripts/kernel-source)/tools/testing/selftests
-override OUTPUT := $(abspath $(or $(OUTPUT),$(ROOT)/build/selftests/kmod))
+override OUTPUT := $(abspath $(or $(OUTPUT),$(WORMFAB_BUILD)/selftests/kmod))
 
 TEST_GEN_PROGS := $(patsubst %.c,%,$(wildcard *_test.c))
 TEST_GEN_FILES := standing $(if $(KDIR),wormfab.ko)
@@ -30,7 +31,7 @@ programs:
 	$(Q)$(MAKE) -C $(ROOT) kmod-test-programs
 
 $(TEST_GEN_PROGS) $(OUTPUT)/standing: programs
-	$(Q)install -D $(ROOT)/build/obj/selftests/kmod/$(@F) $@
+	$(Q)install -D $(WORMFAB_BUILD)/obj/selftests/kmod/$(@F) $@
 
 $(OUTPUT)/wormfab.ko: module
 	$(Q)ko=$$($(ROOT)/scripts/kernel-module '$(KDIR)') && install -Dm644 "$$ko" $@

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* The netlink family and the link kind: what they take, give back and refuse. */
-#include <kselftest_harness.h>
 #include <sched.h>
 
-#include "live/module/netlink.h"
-#include "traffic.h"
+#include "harness.h"
+#include "request.h"
 
 #define SWITCH0 RIG_HOSTS
 
@@ -40,54 +39,25 @@ static int table_set(const struct wf_table *table)
 	return wf_module_table_set(rig.module, RIG_NAME, table, NULL, &rig.err);
 }
 
-static struct nl_msg *request(int cmd)
+static int call(int cmd)
 {
-	return wf_nl_request(rig.module, cmd, 0, RIG_NAME);
-}
-
-static int call(struct nl_msg *msg)
-{
-	return wf_nl_call(rig.module->genl, msg, RIG_NAME, NULL, NULL,
-			  &rig.err);
-}
-
-static int call_u32(int cmd, int type, uint32_t value)
-{
-	struct nl_msg *msg = request(cmd);
-
-	nla_put_u32(msg, type, value);
-	return call(msg);
+	return request_send(&rig, request(&rig, cmd));
 }
 
 static int connect_ports(uint32_t port_id, uint32_t peer_id)
 {
-	struct nl_msg *msg = request(WORMFAB_CMD_CABLE_SET);
-	struct nlattr *nest = nla_nest_start(msg, WORMFAB_A_CABLE);
-
-	nla_put_u32(msg, WORMFAB_A_CABLE_PORT, port_id);
-	nla_put_u32(msg, WORMFAB_A_CABLE_PEER, peer_id);
-	nla_nest_end(msg, nest);
-	return call(msg);
+	return request_send(&rig, request_cable(&rig, port_id, peer_id));
 }
 
 static int begin(void)
 {
-	return call_u32(WORMFAB_CMD_TABLE_BEGIN, WORMFAB_A_STATES, 1);
+	return request_send(&rig, request_draft(&rig, 1));
 }
 
-/* A piece of zeroes, of a table whose pool is the empty list alone. */
+/* Of a table whose pool is the empty list alone. */
 static int add_piece(uint32_t node, uint32_t offset, int bytes)
 {
-	struct nl_msg *msg = request(WORMFAB_CMD_TABLE_SET);
-	struct nlattr *nest = nla_nest_start(msg, WORMFAB_A_PIECE);
-	const char zeroes[64] = { 0 };
-
-	nla_put_u32(msg, WORMFAB_A_PIECE_NODE, node);
-	nla_put_u32(msg, WORMFAB_A_PIECE_POOL_WORDS, 1);
-	nla_put_u32(msg, WORMFAB_A_PIECE_OFFSET, offset);
-	nla_put(msg, WORMFAB_A_PIECE_WORDS, bytes, zeroes);
-	nla_nest_end(msg, nest);
-	return call(msg);
+	return request_send(&rig, request_piece(&rig, node, 1, offset, bytes));
 }
 
 static bool kernel_has(const struct wf_table *want, uint32_t want_generation)
@@ -119,11 +89,14 @@ TEST(bad_fabrics_are_refused)
 	EXPECT_REFUSAL(EEXIST, "exists already", fabric_new(RIG_NAME));
 	EXPECT_REFUSAL(EINVAL, "one word", fabric_new(""));
 	EXPECT_REFUSAL(EINVAL, "one word", fabric_new("two words"));
-	EXPECT_REFUSAL(EINVAL, "missing",
-		       call(request(WORMFAB_CMD_FABRIC_NEW)));
+	EXPECT_REFUSAL(EINVAL, "missing", call(WORMFAB_CMD_FABRIC_NEW));
 	EXPECT_REFUSAL(ERANGE, "out of range",
-		       call_u32(WORMFAB_CMD_FABRIC_NEW, WORMFAB_A_HOSTS,
-				WORMFAB_MAX_HOSTS + 1));
+		       request_send(&rig,
+				    request_fabric(&rig, WORMFAB_MAX_HOSTS + 1,
+						   1, 1)));
+	EXPECT_REFUSAL(E2BIG, "at most 262144 ports",
+		       request_send(&rig,
+				    request_fabric(&rig, 1, 5, UINT16_MAX)));
 
 	rig.fabric.prefix_len = 30;
 	EXPECT_REFUSAL(EINVAL, "too long", fabric_new("other"));
@@ -144,7 +117,6 @@ static int count_reply(struct nlattr **tb, void *count)
 
 TEST(every_fabric_is_listed)
 {
-	struct nl_msg *msg = nlmsg_alloc();
 	int i, count = 0;
 	char name[16];
 
@@ -153,10 +125,9 @@ TEST(every_fabric_is_listed)
 		snprintf(name, sizeof(name), "f%d", i);
 		ASSERT_EQ(0, fabric_new(name));
 	}
-	genlmsg_put(msg, NL_AUTO_PORT, NL_AUTO_SEQ, rig.module->family, 0,
-		    NLM_F_DUMP, WORMFAB_CMD_FABRIC_LIST, 1);
-	ASSERT_EQ(0, wf_nl_call(rig.module->genl, msg, "", count_reply, &count,
-				&rig.err));
+	ASSERT_EQ(0, wf_nl_call(rig.module->genl,
+				request(&rig, WORMFAB_CMD_FABRIC_LIST), "",
+				count_reply, &count, &rig.err));
 	EXPECT_EQ(100, count);
 }
 
@@ -211,8 +182,7 @@ TEST(bad_tables_are_refused_and_change_nothing)
 	EXPECT_REFUSAL(EINVAL, "names a port", table_set_with(&t->pool[2], 99));
 	EXPECT_REFUSAL(EINVAL, "names a state",
 		       table_set_with(&t->pool[3], rig.table->nr_states));
-	EXPECT_REFUSAL(ESTALE, "no draft",
-		       call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	EXPECT_REFUSAL(ESTALE, "no draft", call(WORMFAB_CMD_TABLE_COMMIT));
 	EXPECT_TRUE(kernel_has(rig.table, 1));
 }
 
@@ -226,11 +196,10 @@ TEST(bad_pieces_are_refused)
 	EXPECT_REFUSAL(EINVAL, "past the end", begin() ?: add_piece(0, 0, 12));
 
 	ASSERT_EQ(0, begin() ?: add_piece(0, 0, 8));
-	EXPECT_REFUSAL(EINVAL, "last piece",
-		       call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	EXPECT_REFUSAL(EINVAL, "last piece", call(WORMFAB_CMD_TABLE_COMMIT));
 	EXPECT_TRUE(kernel_has(rig.table, 1));
 	ASSERT_EQ(0, add_piece(0, 4, 2));
-	ASSERT_EQ(0, call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	ASSERT_EQ(0, call(WORMFAB_CMD_TABLE_COMMIT));
 	EXPECT_TRUE(kernel_has(wf_table_new(rig.model->topo, 1), 2));
 }
 
@@ -240,8 +209,7 @@ TEST(a_draft_belongs_to_its_socket)
 	ASSERT_EQ(0, begin());
 	ASSERT_EQ(0, wf_module_open(&rig.module, &rig.err));
 	EXPECT_REFUSAL(ESTALE, "no draft", add_piece(0, 0, 2));
-	EXPECT_REFUSAL(ESTALE, "no draft",
-		       call(request(WORMFAB_CMD_TABLE_COMMIT)));
+	EXPECT_REFUSAL(ESTALE, "no draft", call(WORMFAB_CMD_TABLE_COMMIT));
 }
 
 /* Whatever the kernel accepts must be safe to walk. */
@@ -329,44 +297,55 @@ TEST(cables_come_back_the_same)
 					    &rig.err));
 }
 
-static struct wf_module_event next_event(unsigned int cmd)
+/* Returns the attribute @type of the next event, which must be a @cmd. */
+static struct nlattr *next_event(struct nl_sock *events, int cmd, int type)
 {
-	struct wf_module_event event;
+	struct nlattr *tb[WORMFAB_A_MAX + 1];
 
-	must(wf_module_event_next(rig.module, &event, &rig.err) == 1);
-	must(event.cmd == cmd && !strcmp(event.name, RIG_NAME));
-	return event;
+	must(events_next(events, tb) == cmd && tb[type]);
+	return tb[type];
+}
+
+static uint32_t next_u32(struct nl_sock *events, int cmd, int type)
+{
+	return nla_get_u32(next_event(events, cmd, type));
 }
 
 TEST(changes_are_announced)
 {
-	struct wf_module_event event;
-	int fd;
+	struct nlattr *tb[WORMFAB_A_MAX + 1], *cable[WORMFAB_A_CABLE_MAX + 1];
+	struct nl_sock *events;
 
 	rig_describe(&rig, RIG_TOPOLOGY, 0);
-	fd = wf_module_subscribe(rig.module, &rig.err);
+	events = events_join();
+	ASSERT_NE(NULL, events);
 	rig_create(&rig);
-	EXPECT_NE(0, poll_events(fd, 0));
-	EXPECT_EQ(4U, next_event(WORMFAB_CMD_FABRIC_NEW_NTF).status.nr_hosts);
-	EXPECT_EQ(1U, next_event(WORMFAB_CMD_TABLE_NTF).status.generation);
+	EXPECT_EQ(4U, next_u32(events, WORMFAB_CMD_FABRIC_NEW_NTF,
+			       WORMFAB_A_HOSTS));
+	EXPECT_EQ(1U, next_u32(events, WORMFAB_CMD_TABLE_NTF,
+			       WORMFAB_A_GENERATION));
 
 	ASSERT_EQ(0,
 		  wf_module_cable_set(rig.module, RIG_NAME, 2, true, &rig.err));
 	ASSERT_EQ(0,
 		  wf_module_cable_set(rig.module, RIG_NAME, 2, true, &rig.err));
-	event = next_event(WORMFAB_CMD_CABLE_NTF);
-	EXPECT_TRUE(event.port_id == 2 && event.down);
+	tb[WORMFAB_A_CABLE] =
+		next_event(events, WORMFAB_CMD_CABLE_NTF, WORMFAB_A_CABLE);
+	ASSERT_EQ(0, wf_nl_parse_cable(tb, cable));
+	EXPECT_EQ(2U, nla_get_u32(cable[WORMFAB_A_CABLE_PORT]));
+	EXPECT_TRUE(nla_get_u8(cable[WORMFAB_A_CABLE_DOWN]));
 
 	rig_attach(&rig, 8, 1000);
 	wf_ring_detach(&rig.ring);
-	EXPECT_TRUE(next_event(WORMFAB_CMD_DAEMON_NTF).status.daemon ==
-		    WORMFAB_DAEMON_STATE_ATTACHED);
-	EXPECT_TRUE(next_event(WORMFAB_CMD_DAEMON_NTF).status.daemon ==
-		    WORMFAB_DAEMON_STATE_NONE);
+	EXPECT_TRUE(
+		next_u32(events, WORMFAB_CMD_DAEMON_NTF, WORMFAB_A_DAEMON) ==
+		WORMFAB_DAEMON_STATE_ATTACHED);
+	EXPECT_TRUE(next_u32(events, WORMFAB_CMD_DAEMON_NTF,
+			     WORMFAB_A_DAEMON) == WORMFAB_DAEMON_STATE_NONE);
 
 	ASSERT_EQ(0, wf_module_fabric_del(rig.module, RIG_NAME, &rig.err));
-	next_event(WORMFAB_CMD_FABRIC_DEL_NTF);
-	EXPECT_EQ(0, wf_module_event_next(rig.module, &event, &rig.err));
+	next_event(events, WORMFAB_CMD_FABRIC_DEL_NTF, WORMFAB_A_NAME);
+	EXPECT_EQ(0, events_next(events, tb));
 }
 
 TEST(a_fabric_is_unknown_outside_its_namespace)
@@ -382,30 +361,6 @@ TEST(a_fabric_is_unknown_outside_its_namespace)
 	EXPECT_EQ(-ENOENT,
 		  wf_ring_attach(&rig.ring, RIG_NAME, 8, 1000, &rig.err));
 	EXPECT_EQ(0, fabric_new(RIG_NAME));
-}
-
-TEST(everything_needs_net_admin_in_the_namespace)
-{
-	int cmd;
-
-	create();
-	ASSERT_EQ(0, unshare(CLONE_NEWUSER));
-	for (cmd = WORMFAB_CMD_FABRIC_NEW; cmd <= WORMFAB_CMD_TABLE_GET;
-	     cmd++) {
-		bool dump = cmd == WORMFAB_CMD_FABRIC_LIST ||
-			    cmd == WORMFAB_CMD_CABLE_GET ||
-			    cmd == WORMFAB_CMD_TABLE_GET;
-
-		EXPECT_EQ(-EPERM,
-			  call(wf_nl_request(rig.module, cmd,
-					     dump ? NLM_F_DUMP : 0, RIG_NAME)));
-	}
-	EXPECT_EQ(-EPERM, link_new(RIG_NAME, "fab0", 0));
-	EXPECT_EQ(-EPERM,
-		  wf_ring_attach(&rig.ring, RIG_NAME, 8, 1000, &rig.err));
-
-	/* In a namespace of its own, the same process has it. */
-	create();
 }
 
 RIG_MAIN

@@ -1,15 +1,13 @@
 // SPDX-License-Identifier: MIT
 /* The rings, with the test itself as the daemon unless it has to die. */
 #include <fcntl.h>
-#include <kselftest_harness.h>
 #include <linux/sockios.h>
 #include <netinet/udp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
 
-#include "traffic.h"
+#include "harness.h"
 
-#define NEVER_MS WORMFAB_MAX_DEADLINE_MS
 #define NO_BANDWIDTH ((uint32_t)WORMFAB_DESC_F_NO_BANDWIDTH)
 
 static struct rig rig;
@@ -119,7 +117,7 @@ TEST(only_bare_tcp_segments_take_no_bandwidth)
 	struct sockaddr_in to = rig_address(1);
 	struct wormfab_desc desc;
 	char data[108] = { 0 };
-	int fd, i;
+	int fd;
 
 	up(8, NEVER_MS);
 	send_bytes(&rig, 0, 1, 0);
@@ -130,8 +128,12 @@ TEST(only_bare_tcp_segments_take_no_bandwidth)
 
 	tcp_listen(&rig, 1);
 	fd = tcp_connect(&rig, 0, 1);
-	for (i = 0; i < 3; i++)
-		EXPECT_EQ(NO_BANDWIDTH, pass().flags);
+	/* The handshake, of which a stalled guest may repeat a part. */
+	do {
+		desc = pass();
+		EXPECT_EQ(NO_BANDWIDTH, desc.flags);
+	} while (!desc.src);
+	ASSERT_EQ(0, fcntl(fd, F_SETFL, 0));
 
 	ASSERT_EQ(100, write(fd, data, 100));
 	while ((desc = pass()).flags)
@@ -170,21 +172,22 @@ TEST(a_frame_is_charged_until_it_leaves)
 	EXPECT_EQ(0U, rig_stat(&rig, UNMODELLED));
 }
 
+/* The module takes up to 64 verdicts before it lets any frame go. */
 TEST(equal_times_keep_the_order_of_sending)
 {
 	uint64_t last_id = 0, due_ns;
 	int i;
 
-	up(128, NEVER_MS);
-	send_run(&rig, 0, 1, 0, 100);
-	for (i = 0; i < 100; i++)
+	up(64, NEVER_MS);
+	send_run(&rig, 0, 1, 0, 60);
+	for (i = 0; i < 60; i++)
 		last_id = rig_take(&rig).id;
 
-	due_ns = now_ns() + 500 * MS;
-	for (i = 0; i < 100; i++)
+	due_ns = now_ns();
+	for (i = 0; i < 60; i++)
 		wf_ring_put(&rig.ring, last_id - i, WORMFAB_ARRIVE, 1, due_ns);
 	ASSERT_EQ(0, wf_ring_doorbell(&rig.ring));
-	receive_run(&rig, 1, 0, 100);
+	receive_run(&rig, 1, 0, 60);
 }
 
 TEST(a_broadcast_gets_a_verdict_for_each_receiver)
@@ -289,13 +292,13 @@ TEST(a_silent_daemon_is_passed_over_until_it_rings)
 {
 	uint64_t id;
 
-	up(8, 300);
-	usleep(400000);
+	up(8, 100);
+	usleep(150000);
 	EXPECT_TRUE(daemon_is(WORMFAB_DAEMON_STATE_ATTACHED));
 
 	send_run(&rig, 0, 1, 0, 20);
 	id = rig_take(&rig).id;
-	EXPECT_GE(receive_run(&rig, 1, 0, 1), 300 * MS);
+	EXPECT_GE(receive_run(&rig, 1, 0, 1), 100 * MS);
 	receive_run(&rig, 1, 1, 19);
 	EXPECT_TRUE(daemon_is(WORMFAB_DAEMON_STATE_SILENT));
 	EXPECT_EQ(20U, rig_stat(&rig, UNMODELLED));
@@ -305,20 +308,44 @@ TEST(a_silent_daemon_is_passed_over_until_it_rings)
 	EXPECT_EQ(1U, rig_stat(&rig, STALE_VERDICTS));
 }
 
-TEST(a_daemon_that_rings_may_take_its_time)
+/*
+ * Holds a frame for twice the deadline. Returns false if the machine stalled, so
+ * that the daemon may in truth have missed one.
+ */
+static bool hold_and_ring(uint64_t deadline_ns)
 {
+	uint64_t start_ns = now_ns(), rung_ns = start_ns, before_ns;
+	uint64_t unmodelled = rig_stat(&rig, UNMODELLED);
 	struct wormfab_desc desc;
+	bool punctual = true, done = false;
 
-	up(8, 1000);
 	send_run(&rig, 0, 1, 0, 1);
 	desc = rig_take(&rig);
-	while (now_ns() < desc.sent_ns + 1500 * MS) {
-		ASSERT_EQ(0, wf_ring_doorbell(&rig.ring));
-		usleep(10000);
+	while (!done) {
+		usleep(5000);
+		before_ns = now_ns();
+		done = before_ns > start_ns + 2 * deadline_ns;
+		if (done)
+			wf_ring_put(&rig.ring, desc.id, WORMFAB_ARRIVE, 1, 0);
+		must(!wf_ring_doorbell(&rig.ring));
+		punctual &= now_ns() - rung_ns < deadline_ns;
+		rung_ns = before_ns;
 	}
-	rig_judge(&rig, desc.id, WORMFAB_ARRIVE, 1, 0);
 	receive_run(&rig, 1, 0, 1);
-	EXPECT_EQ(0U, rig_stat(&rig, UNMODELLED));
+	must(!punctual || rig_stat(&rig, UNMODELLED) == unmodelled);
+	return punctual;
+}
+
+TEST(a_daemon_that_rings_may_take_its_time)
+{
+	uint32_t deadline_ms = 200;
+
+	up(8, deadline_ms);
+	while (!hold_and_ring(deadline_ms * MS)) {
+		deadline_ms *= 2;
+		wf_ring_detach(&rig.ring);
+		rig_attach(&rig, 8, deadline_ms);
+	}
 }
 
 TEST(ringing_without_taking_is_silence)
@@ -341,7 +368,7 @@ TEST(daemons_die_and_attach_with_no_loss_or_swap)
 	rig_up(&rig, 0);
 	for (round = 0; round < 4; round++) {
 		/* Each frame of one daemon is due after the next one's first. */
-		pid = daemon_start(&rig, round % 2 ? 0 : 300 * MS);
+		pid = daemon_start(&rig, round % 2 ? 0 : 300 * MS, NEVER_MS);
 		send_run(&rig, 0, 3, sent, batch);
 		ASSERT_TRUE(eventually(!charged_bytes(0)));
 		kill(pid, SIGSTOP);
@@ -358,7 +385,7 @@ TEST(daemons_die_and_attach_with_no_loss_or_swap)
 TEST(five_thousand_frames_cross_a_modelled_100_ms_path)
 {
 	rig_up(&rig, 0);
-	daemon_start(&rig, 100 * MS);
+	daemon_start(&rig, 100 * MS, NEVER_MS);
 	send_run(&rig, 0, 3, 0, 5000);
 	EXPECT_GE(receive_run(&rig, 3, 0, 5000), 100 * MS);
 	EXPECT_EQ(0U, rig_stat(&rig, UNMODELLED));
@@ -373,7 +400,7 @@ TEST(a_tcp_stream_arrives_intact)
 	for (i = 0; i < ARRAY_SIZE(sent); i++)
 		sent[i] = i;
 	rig_up(&rig, 0);
-	daemon_start(&rig, MS);
+	daemon_start(&rig, MS, NEVER_MS);
 	listener = tcp_listen(&rig, 3);
 	from = tcp_connect(&rig, 0, 3);
 	to = accept(listener, NULL, NULL);

@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* Forwarding by the tables alone, with no daemon. */
-#include <kselftest_harness.h>
 #include <linux/if_ether.h>
 #include <linux/if_packet.h>
 #include <net/if.h>
 #include <netinet/ip.h>
 #include <sys/ioctl.h>
 
-#include "traffic.h"
+#include "harness.h"
 
 #define S(n) (RIG_HOSTS + (n))
 
@@ -181,21 +180,29 @@ TEST(other_and_broken_frames_drop)
 	EXPECT_EQ(0U, rig_stat(&rig, SENT_FRAMES));
 }
 
+static void set_mtu(uint32_t host, int mtu)
+{
+	struct ifreq req = { .ifr_name = "fab0", .ifr_mtu = mtu };
+
+	must(!ioctl(rig.udp[host], SIOCSIFMTU, &req));
+}
+
 TEST(unreachable_receivers_drop)
 {
 	rig_up(&rig, 0);
 	send_bytes(&rig, 0, RIG_HOSTS, 1);
 	EXPECT_EQ(1U, rig_stat(&rig, DROP_NO_HOST));
 
-	rig_ip_link(&rig, 1, "set fab0 mtu 1000");
+	set_mtu(1, 1000);
 	send_bytes(&rig, 0, 1, 2000);
 	EXPECT_TRUE(eventually(rig_stat(&rig, DROP_TOO_BIG) == 1));
 
-	rig_ip_link(&rig, 1, "set fab0 down");
+	rig_set_up(&rig, 1, false);
 	send_bytes(&rig, 0, 1, 1);
 	EXPECT_EQ(1U, rig_stat(&rig, DROP_HOST_DOWN));
 
-	rig_ip_link(&rig, 1, "set fab0 up mtu 65535");
+	set_mtu(1, ETH_MAX_MTU);
+	rig_set_up(&rig, 1, true);
 	one_way_ns(&rig, 0, 1);
 }
 

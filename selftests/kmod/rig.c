@@ -2,11 +2,10 @@
 #include <fcntl.h>
 #include <kselftest.h>
 #include <net/if.h>
+#include <netlink/route/link.h>
 #include <sched.h>
-#include <spawn.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 #include <time.h>
 
 #include "rig.h"
@@ -47,6 +46,18 @@ void rig_need_module(void)
 	wf_module_close(module);
 }
 
+unsigned int rig_rounds(unsigned int quick, unsigned int thorough)
+{
+	return getenv("WORMFAB_THOROUGH") ? thorough : quick;
+}
+
+void put_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC);
+
+	must(fd >= 0 && write(fd, text, strlen(text)) > 0 && !close(fd));
+}
+
 static int enter_new_namespace(void)
 {
 	int fd;
@@ -83,7 +94,6 @@ void rig_describe(struct rig *rig, const char *topology, uint64_t cost_ns)
 		.port_cost_ns = rig->cost_ns,
 		.address = RIG_ADDRESS,
 		.prefix_len = RIG_PREFIX_LEN,
-		.rate_bps = 56000000000,
 	};
 }
 
@@ -127,9 +137,16 @@ static void configure_link(int fd, uint32_t host)
 	address.sin_addr.s_addr = htonl(~0U << (32 - RIG_PREFIX_LEN));
 	memcpy(&req.ifr_addr, &address, sizeof(address));
 	must(!ioctl(fd, SIOCSIFNETMASK, &req));
-	must(!ioctl(fd, SIOCGIFFLAGS, &req));
-	req.ifr_flags |= IFF_UP;
-	must(!ioctl(fd, SIOCSIFFLAGS, &req));
+}
+
+int rig_try_set_up(struct rig *rig, uint32_t host, bool up)
+{
+	struct ifreq req = { .ifr_name = IFNAME };
+
+	if (ioctl(rig->udp[host], SIOCGIFFLAGS, &req))
+		return -errno;
+	req.ifr_flags = up ? req.ifr_flags | IFF_UP : req.ifr_flags & ~IFF_UP;
+	return ioctl(rig->udp[host], SIOCSIFFLAGS, &req) ? -errno : 0;
 }
 
 static void bind_udp(int fd)
@@ -147,22 +164,59 @@ static void bind_udp(int fd)
 	must(!bind(fd, (const struct sockaddr *)&any, sizeof(any)));
 }
 
-void rig_add_host(struct rig *rig, uint32_t host)
+void rig_add_link(struct rig *rig, uint32_t host)
 {
-	struct wf_module_link link = { IFNAME, host, enter_new_namespace(),
+	struct wf_module_link link = { IFNAME, host, rig->host_ns[host],
 				       RIG_MTU };
-	int fd = open("/proc/sys/net/ipv6/conf/default/disable_ipv6", O_WRONLY);
-
-	/* Its solicitations would upset the counters. */
-	must(fd >= 0 && write(fd, "1", 1) == 1 && !close(fd));
-	must(!setns(rig->fabric_ns, CLONE_NEWNET));
 
 	must_call(rig,
 		  wf_module_link_new(rig->module, RIG_NAME, &link, &rig->err));
-	rig->host_ns[host] = link.netns_fd;
-	rig->udp[host] = rig_socket(rig, host, SOCK_DGRAM, 0);
 	configure_link(rig->udp[host], host);
+}
+
+void rig_add_host(struct rig *rig, uint32_t host)
+{
+	rig->host_ns[host] = enter_new_namespace();
+	/* Its solicitations would upset the counters. */
+	put_file("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
+
+	rig->udp[host] = rig_socket(rig, host, SOCK_DGRAM, 0);
 	bind_udp(rig->udp[host]);
+	rig_add_link(rig, host);
+	rig_set_up(rig, host, true);
+}
+
+void rig_delete_link(struct rig *rig, uint32_t host)
+{
+	struct rtnl_link *link = rtnl_link_alloc();
+	struct nl_sock *sock = nl_socket_alloc();
+
+	must(link && sock && !setns(rig->host_ns[host], CLONE_NEWNET));
+	rtnl_link_set_name(link, IFNAME);
+	must(!nl_connect(sock, NETLINK_ROUTE) && !rtnl_link_delete(sock, link));
+	must(!setns(rig->fabric_ns, CLONE_NEWNET));
+	nl_socket_free(sock);
+	rtnl_link_put(link);
+}
+
+void rig_leave_host(struct rig *rig, uint32_t host)
+{
+	close(rig->udp[host]);
+	close(rig->host_ns[host]);
+}
+
+void rig_leave_fabric(struct rig *rig)
+{
+	wf_module_close(rig->module);
+	close(rig->fabric_ns);
+	must(!setns(rig->host_ns[0], CLONE_NEWNET));
+}
+
+void rig_replace_host(struct rig *rig, uint32_t host)
+{
+	rig_delete_link(rig, host);
+	rig_leave_host(rig, host);
+	rig_add_host(rig, host);
 }
 
 void rig_add_hosts(struct rig *rig)
@@ -201,19 +255,6 @@ void rig_route(struct rig *rig, uint32_t node, uint32_t dst,
 		must_call(rig, wf_table_set(rig->table, node, dst, state, hops,
 					    nr_hops, &rig->err));
 	rig_commit(rig);
-}
-
-void rig_ip_link(const struct rig *rig, uint32_t host, const char *arguments)
-{
-	char *argv[] = { "sh", "-c", "exec ip link $0", (char *)arguments,
-			 NULL };
-	int status;
-	pid_t pid;
-
-	must(!setns(rig->host_ns[host], CLONE_NEWNET));
-	must(!posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ));
-	must(waitpid(pid, &status, 0) == pid && !status);
-	must(!setns(rig->fabric_ns, CLONE_NEWNET));
 }
 
 int rig_socket(const struct rig *rig, uint32_t host, int type, int protocol)

@@ -27,9 +27,10 @@
 #define RIG_PORT 7000
 #define RIG_MTU 9000
 
+#define NEVER_MS WORMFAB_MAX_DEADLINE_MS
 #define MS 1000000ULL
 /* For what must happen. It is long, since an emulated guest can stall. */
-#define PATIENCE_MS 20000
+#define PATIENCE_MS 120000
 
 struct rig {
 	struct wf_module *module;
@@ -57,20 +58,30 @@ uint64_t now_ns(void);
 
 /* Loads the module if need be, or skips the whole program. */
 void rig_need_module(void);
-#define RIG_MAIN                                     \
-	int main(int argc, char **argv)              \
-	{                                            \
-		rig_need_module();                   \
-		return test_harness_run(argc, argv); \
-	}
+/* @thorough with WORMFAB_THOROUGH set, as `make check-debug` does. */
+unsigned int rig_rounds(unsigned int quick, unsigned int thorough);
+void put_file(const char *path, const char *text);
 
 /* The stages of rig_up(), for tests that change something in between. */
 void rig_describe(struct rig *rig, const char *topology, uint64_t cost_ns);
 void rig_create(struct rig *rig);
+/* In a namespace that the host has already. The link is down. */
+void rig_add_link(struct rig *rig, uint32_t host);
 void rig_add_host(struct rig *rig, uint32_t host);
 void rig_add_hosts(struct rig *rig);
 /* @cost_ns is each cable's. Leaves the caller in the fabric's namespace. */
 void rig_up(struct rig *rig, uint64_t cost_ns);
+
+/* Lets go of a namespace, which dies unless another process holds it too. */
+void rig_leave_host(struct rig *rig, uint32_t host);
+/* The same for the fabric's, after moving to host 0. */
+void rig_leave_fabric(struct rig *rig);
+
+int rig_try_set_up(struct rig *rig, uint32_t host, bool up);
+#define rig_set_up(rig, host, up) must(!rig_try_set_up(rig, host, up))
+void rig_delete_link(struct rig *rig, uint32_t host);
+/* Deletes its link, and gives it a new one in a new namespace. */
+void rig_replace_host(struct rig *rig, uint32_t host);
 
 void rig_set_costs(struct rig *rig, uint64_t cost_ns);
 void rig_commit(struct rig *rig);
@@ -80,8 +91,6 @@ uint16_t rig_port(const struct rig *rig, uint32_t node, uint32_t peer);
 void rig_route(struct rig *rig, uint32_t node, uint32_t dst,
 	       const struct wf_hop *hops, unsigned int nr_hops);
 
-/* Runs `ip link ARGUMENTS` in a host. */
-void rig_ip_link(const struct rig *rig, uint32_t host, const char *arguments);
 int rig_socket(const struct rig *rig, uint32_t host, int type, int protocol);
 struct sockaddr_in rig_address(uint32_t host);
 

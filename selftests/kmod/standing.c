@@ -16,6 +16,7 @@ int main(int argc, char **argv)
 	rig_need_module();
 	must(argc > 1);
 	rig_describe(&rig, RIG_TOPOLOGY, MS);
+	wf_port_cable(rig.model->topo, 0)->rate_bps = 56000000000;
 	rig_create(&rig);
 	for (; link.host < RIG_HOSTS; link.host++) {
 		snprintf(ifname, sizeof(ifname), "fab%u", link.host);

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* Things that go away while frames are held, and while more keep coming. */
-#include <kselftest_harness.h>
 #include <net/if.h>
 #include <poll.h>
-#include <sched.h>
 #include <sys/ioctl.h>
 
-#include "traffic.h"
+#include "harness.h"
 
 static struct rig rig;
 
@@ -30,7 +28,7 @@ TEST(a_link_takes_its_frames_with_it)
 	uint64_t id;
 
 	rig_up(&rig, 0);
-	rig_attach(&rig, 8, WORMFAB_MAX_DEADLINE_MS);
+	rig_attach(&rig, 8, NEVER_MS);
 	send_run(&rig, 0, 1, 0, 1);
 	rig_judge(&rig, rig_take(&rig).id, WORMFAB_ARRIVE, 1, far_ns);
 
@@ -41,7 +39,7 @@ TEST(a_link_takes_its_frames_with_it)
 	rig_judge(&rig, id + 1, WORMFAB_LEAVE, 1, far_ns);
 	rig_judge(&rig, id + 1, WORMFAB_ARRIVE, 2, far_ns);
 
-	rig_ip_link(&rig, 1, "del fab0");
+	rig_delete_link(&rig, 1);
 	EXPECT_EQ(3U, rig_stat(&rig, DROP_HOST_DOWN));
 	EXPECT_EQ(1U, rig_status(&rig).held_frames);
 	wf_ring_detach(&rig.ring);
@@ -74,7 +72,7 @@ FIXTURE_SETUP(busy)
 	rig_create(&rig);
 	rig_add_hosts(&rig);
 	if (variant->modelled)
-		self->daemon = daemon_start(&rig, 20 * MS);
+		self->daemon = daemon_start(&rig, 20 * MS, NEVER_MS);
 	self->flood = flood_start(&rig);
 	await_traffic();
 }
@@ -85,10 +83,10 @@ FIXTURE_TEARDOWN(busy)
 
 TEST_F(busy, links_flap_and_go)
 {
-	rig_ip_link(&rig, 0, "set fab0 down");
+	rig_set_up(&rig, 0, false);
 	await_traffic();
-	rig_ip_link(&rig, 0, "set fab0 up");
-	rig_ip_link(&rig, 1, "del fab0");
+	rig_set_up(&rig, 0, true);
+	rig_delete_link(&rig, 1);
 	await_traffic();
 	rig_add_host(&rig, 1);
 	await_traffic();
@@ -99,7 +97,16 @@ TEST_F(busy, links_flap_and_go)
 	EXPECT_EQ(0U, rig_stat(&rig, BAD_VERDICTS));
 }
 
-TEST_F(busy, tables_are_replaced_without_a_drop)
+/* Its daemon, if it has one, is told and ends. */
+static bool await_the_end(pid_t daemon)
+{
+	int status;
+
+	return eventually(!has_link(0) && !has_link(1)) &&
+	       (!daemon || (waitpid(daemon, &status, 0) == daemon && !status));
+}
+
+TEST_F(busy, tables_are_replaced_without_a_drop_and_the_fabric_goes)
 {
 	int i;
 
@@ -108,31 +115,31 @@ TEST_F(busy, tables_are_replaced_without_a_drop)
 	await_traffic();
 	EXPECT_EQ(11U, rig_status(&rig).generation);
 	EXPECT_EQ(0U, rig_stat(&rig, DROP_NO_ROUTE));
-}
-
-TEST_F(busy, the_fabric_goes)
-{
-	int status;
 
 	ASSERT_EQ(0, wf_module_fabric_del(rig.module, RIG_NAME, &rig.err));
-	EXPECT_FALSE(has_link(0) || has_link(RIG_HOSTS - 1));
-	if (variant->modelled) {
-		ASSERT_EQ(self->daemon, waitpid(self->daemon, &status, 0));
-		EXPECT_EQ(0, status);
-	}
+	EXPECT_FALSE(has_link(0) || has_link(LAST_HOST));
+	EXPECT_TRUE(await_the_end(self->daemon));
+}
+
+TEST_F(busy, a_hosts_namespace_goes_and_then_the_fabrics)
+{
+	rig_leave_host(&rig, LAST_HOST);
+	EXPECT_TRUE(eventually(rig_stat(&rig, DROP_HOST_DOWN)));
+	await_traffic();
+
+	rig_leave_fabric(&rig);
+	EXPECT_TRUE(await_the_end(self->daemon));
 }
 
 TEST(a_fabric_dies_with_its_namespace)
 {
 	rig_up(&rig, 0);
-	rig_attach(&rig, 8, WORMFAB_MAX_DEADLINE_MS);
+	rig_attach(&rig, 8, NEVER_MS);
 	send_run(&rig, 0, 1, 0, 20);
 	send_run(&rig, 2, ALL_HOSTS, 0, 20);
 	rig_judge(&rig, rig_take(&rig).id, WORMFAB_LEAVE, 0, 0);
 
-	wf_module_close(rig.module);
-	close(rig.fabric_ns);
-	ASSERT_EQ(0, setns(rig.host_ns[0], CLONE_NEWNET));
+	rig_leave_fabric(&rig);
 	EXPECT_TRUE(eventually(poll_events(rig.ring.fd, 0) == POLLHUP));
 	EXPECT_FALSE(has_link(0));
 	EXPECT_EQ(-ENODEV, wf_ring_doorbell(&rig.ring));
@@ -142,8 +149,7 @@ TEST(a_link_dies_with_its_namespace)
 {
 	rig_up(&rig, WORMFAB_MAX_COST_NS);
 	send_run(&rig, 0, 1, 0, 20);
-	close(rig.udp[1]);
-	close(rig.host_ns[1]);
+	rig_leave_host(&rig, 1);
 	EXPECT_TRUE(eventually(rig_stat(&rig, DROP_HOST_DOWN) == 20));
 	rig_add_host(&rig, 1);
 }

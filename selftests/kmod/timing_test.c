@@ -3,9 +3,7 @@
  * No frame is early. That holds anywhere, but only a guest under icount has a
  * clock steady enough to catch a small error. The other figures are for show.
  */
-#include <kselftest_harness.h>
-
-#include "traffic.h"
+#include "harness.h"
 
 #define US 1000ULL
 #define FRAMES 500
@@ -41,7 +39,7 @@ TEST(modelled_frames_are_never_early)
 	uint32_t i, src;
 
 	rig_up(&rig, 0);
-	rig_attach(&rig, 8, WORMFAB_MAX_DEADLINE_MS);
+	rig_attach(&rig, 8, NEVER_MS);
 	for (i = 0; i < FRAMES; i++) {
 		for (src = 1; src < RIG_HOSTS; src++) {
 			send_run(&rig, src, 0, src, 1);

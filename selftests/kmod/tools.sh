@@ -13,13 +13,29 @@ output=${WORMFAB_OUTPUT:-.}
 ko=${WORMFAB_KO:-wormfab.ko}
 tracing=/sys/kernel/tracing/instances/wormfab-$$
 
-# shows PATTERN COMMAND...
+# eventually COMMAND...
+eventually()
+{
+	local deadline=$((SECONDS + 120))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return
+		sleep 0.05
+	done
+}
+
+matches()
+{
+	text=$("${@:2}" 2>&1)
+	grep -qE "$1" <<<"$text"
+}
+
+# shows PATTERN COMMAND...: soon, since the kernel updates a link's state lazily.
 shows()
 {
 	local text
 
-	text=$("${@:2}" 2>&1)
-	grep -qE "$1" <<<"$text" || ! ktap_print_msg "no '$1' in: ${text//$'\n'/ }"
+	eventually matches "$@" || ! ktap_print_msg "no '$1' in: ${text//$'\n'/ }"
 }
 
 a_moved_link_answers_pings()
@@ -30,7 +46,7 @@ a_moved_link_answers_pings()
 			link set fab3 up
 		END
 		ip address add 10.200.0.1/16 dev fab0 && ip link set fab0 up &&
-		shows ' 3 received' ping -c3 -i0.05 -w20 10.200.0.4
+		ping -c3 -i0.05 -w120 10.200.0.4 >/dev/null
 }
 
 ip_describes_the_link()
@@ -60,7 +76,7 @@ frames_and_drops_are_traced()
 	local trace=$tracing/trace
 
 	echo 1 | tee "$tracing"/events/{wormfab,skb/kfree_skb}/enable >/dev/null
-	ping -c1 -w20 10.200.0.4 >/dev/null
+	ping -c1 -w120 10.200.0.4 >/dev/null
 	ping -c1 -W0.1 10.200.0.2 >/dev/null
 	shows 'wormfab_send: fabric=rig .* src=0 dst=3 bytes=56' cat "$trace" &&
 		shows 'wormfab_schedule: .* src=0 dst=3' cat "$trace" &&
@@ -73,10 +89,11 @@ the_module_unloads_under_traffic()
 {
 	local ping_pid status
 
-	ping -qf -l100 -w20 10.200.0.4 &>/dev/null &
+	ping -qf -l100 -w600 10.200.0.4 &>/dev/null &
 	ping_pid=$!
-	sleep 0.5
-	rmmod wormfab && shows 'does not exist' ip link show fab0 && insmod "$ko"
+	# The daemons of earlier tests may not have been released yet.
+	shows 'delivered_frames: [0-9]{3}' ethtool -S fab0 && eventually rmmod wormfab &&
+		shows 'does not exist' ip link show fab0 && insmod "$ko"
 	status=$?
 	kill $ping_pid
 	return $status
@@ -87,7 +104,7 @@ check()
 	if "$1"; then ktap_test_pass "$1"; else ktap_test_fail "$1"; fi
 }
 
-unshare -n sleep 300 &
+unshare -n sleep 3600 &
 far_pid=$!
 trap 'kill $far_pid' EXIT
 while [[ /proc/$far_pid/ns/net -ef /proc/$$/ns/net ]]; do

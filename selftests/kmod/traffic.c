@@ -9,6 +9,7 @@
 #include "traffic.h"
 
 #define DAEMON_ENTRIES 256
+#define FLOOD_BUFFER_BYTES 65536
 
 static ssize_t send_to(struct rig *rig, uint32_t src, uint32_t dst,
 		       const void *data, size_t bytes)
@@ -132,16 +133,24 @@ void child_kill(pid_t pid)
 
 pid_t flood_start(struct rig *rig)
 {
+	const int bytes = FLOOD_BUFFER_BYTES;
 	pid_t pid = child_start();
 	uint32_t i, src, dst;
 
 	if (pid)
 		return pid;
 
+	rig_leave_fabric(rig);
+	rig_leave_host(rig, LAST_HOST);
+	/* Or the qdiscs would take long to drain. */
+	for (src = 0; src < LAST_HOST; src++)
+		must(!setsockopt(rig->udp[src], SOL_SOCKET, SO_SNDBUF, &bytes,
+				 sizeof(bytes)));
+
 	/* Errors are expected, as links come and go. */
 	for (i = 0;; i++) {
-		src = i % RIG_HOSTS;
-		dst = i / RIG_HOSTS % RIG_HOSTS;
+		src = i % LAST_HOST;
+		dst = i / LAST_HOST % RIG_HOSTS;
 		send_to(rig, src, dst == src ? ALL_HOSTS : dst, &i, sizeof(i));
 	}
 }
@@ -187,18 +196,19 @@ static void daemon_serve(struct wf_ring *ring, uint64_t delay_ns)
 	must(ret == -ENODEV);
 }
 
-pid_t daemon_start(struct rig *rig, uint64_t delay_ns)
+pid_t daemon_start(struct rig *rig, uint64_t delay_ns, uint32_t deadline_ms)
 {
 	pid_t pid;
 
 	must(eventually(rig_status(rig).daemon == WORMFAB_DAEMON_STATE_NONE));
 	pid = child_start();
 	if (!pid) {
-		rig_attach(rig, DAEMON_ENTRIES, PATIENCE_MS);
+		rig_attach(rig, DAEMON_ENTRIES, deadline_ms);
+		rig_leave_fabric(rig);
+		rig_leave_host(rig, LAST_HOST);
 		daemon_serve(&rig->ring, delay_ns);
 		_exit(0);
 	}
-	must(eventually(rig_status(rig).daemon ==
-			WORMFAB_DAEMON_STATE_ATTACHED));
+	must(eventually(rig_status(rig).daemon != WORMFAB_DAEMON_STATE_NONE));
 	return pid;
 }

@@ -36,9 +36,15 @@ int poll_events(int fd, int timeout_ms);
 pid_t child_start(void);
 void child_kill(pid_t pid);
 
-/* A process in which every host sends to every other, and to all, for ever. */
+/*
+ * The next two are processes that hold neither the fabric's namespace nor the
+ * last host's, so that those can die under traffic.
+ */
+#define LAST_HOST (RIG_HOSTS - 1)
+
+/* Every host but the last sends to every other, and to all, for ever. */
 pid_t flood_start(struct rig *rig);
 /* A daemon that gives every frame @delay_ns. Returns once it has attached. */
-pid_t daemon_start(struct rig *rig, uint64_t delay_ns);
+pid_t daemon_start(struct rig *rig, uint64_t delay_ns, uint32_t deadline_ms);
 
 #endif

@@ -15,7 +15,7 @@ expect()
 {
 	local out status
 
-	out=$("$here/run" --timeout 120 "${@:5}" 2>stderr)
+	out=$("$here/run" "${@:5}" 2>stderr)
 	status=$?
 	if [[ $status == "$2" && $out == "$3" && $(<stderr) =~ $4 ]]; then
 		ktap_test_pass "$1"
@@ -44,5 +44,5 @@ expect "arguments, output and status pass through" 7 "[a 'b][][\$c *]" 'problem$
 	-- sh job "a 'b" '' "\$c *"
 expect "a kernel warning fails the run" 125 '' 'kernel warned' \
 	--kernel 6.1 -- sh -c 'echo 512 >/proc/sys/kernel/tainted'
-expect "an unknown kernel is refused" 2 '' 'choose 6.1 or 6.12' --kernel 5 -- true
+expect "an unknown kernel is refused" 2 '' 'choose 6.1, 6.12 or' --kernel 5 -- true
 ktap_finished
