@@ -50,10 +50,8 @@ install: programs man
 	done
 	$(call copy,644,README.md docs/*.*,$(DOC_DIR))
 	$(call copy,644,examples/*,$(DOC_DIR)/examples)
+	$(call copy,755,examples/*.sh,$(DOC_DIR)/examples)
 	@$(update_loader)
-
-# So that the test of installing builds nothing beside other tests.
-test-programs: man
 
 # Needs nothing built.
 uninstall:
