@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* What this machine's software costs, and the slowdown that hides it. */
+#include <fcntl.h>
 #include <math.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -13,6 +15,7 @@
 #include "engine/engine.h"
 #include "live/address.h"
 #include "live/clock.h"
+#include "live/control.h"
 #include "live/cores.h"
 #include "live/namespace.h"
 #include "tools/fabctl/live/pace.h"
@@ -100,13 +103,28 @@ static int compare_times(const void *a, const void *b)
 	       (*(const uint64_t *)a < *(const uint64_t *)b);
 }
 
+/* Without the daemon, TCP would wait for minutes. Its hang-up raises SIGIO. */
+static int end_with_daemon(const struct wf_site *site, struct wf_error *err)
+{
+	int fd = wf_control_connect(site, err);
+
+	if (fd < 0)
+		return fd;
+	signal(SIGIO, SIG_DFL);
+	fcntl(fd, F_SETOWN, getpid());
+	fcntl(fd, F_SETFL, O_ASYNC);
+	if (poll(&(struct pollfd){ fd, POLLIN, 0 }, 1, 0))
+		return wf_fail(err, EPIPE, "the daemon has died");
+	return 0;
+}
+
 static int probe(const struct wf_site *site, json_t *result,
 		 struct wf_error *err)
 {
 	uint64_t times_ns[PROBE_MESSAGES], median_ns, bulk_ns;
 	int ends[2], i;
 
-	if (connect_hosts(site, ends, err))
+	if (end_with_daemon(site, err) || connect_hosts(site, ends, err))
 		return -EIO;
 	for (i = 0; i < PROBE_MESSAGES; i++) {
 		times_ns[i] = carry_ns(ends[i % 2], ends[!(i % 2)], 8);
