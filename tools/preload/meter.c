@@ -8,12 +8,11 @@
  * asked only where a lap was long enough to have lost its core.
  */
 #include <pthread.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/queue.h>
 #include <unistd.h>
 
 #include "base/util.h"
+#include "live/task.h"
 #include "tools/preload/preload.h"
 
 #define SHORT_LAP_NS 4000
@@ -187,20 +186,6 @@ bool meter_has_threads(void)
 	return nr_threads > 1;
 }
 
-static bool is_runnable(const struct thread_state *thread)
-{
-	FILE *file =
-		fopen(wf_path("/proc/self/task/%d/stat", thread->id).s, "re");
-	char line[128], *name_end = NULL;
-
-	if (!file)
-		return false;
-	if (fgets(line, sizeof(line), file))
-		name_end = strrchr(line, ')');
-	fclose(file);
-	return name_end && name_end[2] == 'R';
-}
-
 /* By position, not by progress: threads that share a core take turns. */
 bool meter_others_run(double ps_per_ns, uint64_t *furthest_ps)
 {
@@ -213,7 +198,7 @@ bool meter_others_run(double ps_per_ns, uint64_t *furthest_ps)
 		uint64_t lap_ps;
 
 		if (thread == &this_thread || thread->call != OUTSIDE_MPI ||
-		    !is_runnable(thread))
+		    wf_task_read(thread->id).state != 'R')
 			continue;
 		any = true;
 		lap_ps = open_lap_ns(thread) * ps_per_ns;

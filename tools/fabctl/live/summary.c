@@ -269,8 +269,11 @@ void summary_print(const json_t *summary, FILE *out)
 			    show_json_ns(lateness, "mean_ns").s,
 			    show_json_ns(lateness, "p99_under_ns").s);
 	print_drops(summary, out);
-	print_field(out, "timing",
-		    json_array_size(doubts) ? "NOT TRUSTED" : "trusted");
+	print_field(out, "timing", "%s%s%s",
+		    styled(out,
+			   json_array_size(doubts) ? STYLE_BAD : STYLE_GOOD),
+		    json_array_size(doubts) ? "NOT TRUSTED" : "trusted",
+		    styled(out, STYLE_PLAIN));
 	json_array_foreach(doubts, i, doubt)
 		print_field(out, "", "- %s", json_string_value(doubt));
 }
