@@ -10,7 +10,7 @@ $(B)/man/man1/fabctl.1: $(B)/fabctl $(wildcard man/* docs/*.md)
 
 test-programs: man
 
-# `make check` cuts the examples' sweeps short. Whole, they take many minutes.
+# `make check` cuts sweeps and comparisons short. Whole, they take many minutes.
 .PHONY: check-examples
 check-examples: programs
-	WHOLE_SWEEPS=1 RUN_TIMEOUT_S=3600 selftests/fabctl/examples.sh
+	WHOLE_EXAMPLES=1 RUN_TIMEOUT_S=3600 selftests/fabctl/examples.sh

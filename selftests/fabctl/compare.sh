@@ -31,6 +31,7 @@ test_ranks_exact_runs_and_finds_the_tolerance()
 	contains "$(cat table)" '^route-delay=100ns is the fastest'
 	contains "$(cat table)" "^ +1 .* $(result '.cases[0].busiest_cable.from') -> "
 	equal "$(wc -l <a.csv)" 3
+	grep -q '<svg' "$(result '.cases[0].page')"
 	contains "$(cat a.svg)" '>route-delay=2us<'
 	# What the program printed, one way through two switches, is in the logs.
 	near "$(head -n 1 logs/case1-run2.log) - $(head -n 1 logs/case2-run1.log)" 3800 3

@@ -485,7 +485,8 @@ static const struct command sweep = {
 	.name = "sweep",
 	.synopsis = "[--merge FILE...]",
 	.summary = "Find latency against load, and the saturation point",
-	.example = "sweep -t torus:8x8 -t mesh:8x8 -o latency.svg",
+	.example =
+		"sweep -t torus:4x4 -t mesh:4x4 --loads 0.1:0.5:0.1 -o latency.svg",
 	.options = options,
 	.flags = TAKES_CONFIG,
 	.max_words = ANY_NUMBER,

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "base/util.h"
 #include "config/presets.h"
@@ -195,12 +194,14 @@ static json_t *describe_run(int status, const char *log, const char *path)
 static void run_case(const struct comparison *c, size_t index,
 		     unsigned int round)
 {
-	json_t *runs = json_object_get(json_array_get(c->cases, index), "runs");
+	json_t *one = json_array_get(c->cases, index);
+	json_t *runs = json_object_get(one, "runs");
 	const struct variant *variant = &c->variants[index];
 	struct wf_path stem =
 		wf_path("%s/case%zu-run%u", c->logs.s, index + 1, round + 1);
 	struct wf_path log = wf_path("%s.log", stem.s);
 	struct wf_path report = wf_path("%s.json", stem.s);
+	struct wf_path page = wf_path("%s/case%zu.html", c->logs.s, index + 1);
 	struct args args = c->args;
 	json_t *run;
 	int status;
@@ -209,6 +210,8 @@ static void run_case(const struct comparison *c, size_t index,
 	if (round && !has_time(json_array_get(runs, 0)))
 		return;
 	add_option(&args, &report_option, report.s);
+	if (!round)
+		add_option(&args, &report_option, page.s);
 	show_progress("round %u of %u: %.50s", round + 1, c->nr_rounds,
 		      variant->name);
 	status = launch(&args, variant->fabric, log.s);
@@ -219,6 +222,8 @@ static void run_case(const struct comparison *c, size_t index,
 	if (!has_time(run))
 		notice("%s: the run failed with status %.0f; its output is in %s",
 		       variant->name, json_number(run, "exit_status"), log.s);
+	else if (!round)
+		json_object_set_new(one, "page", json_user_text(page.s));
 	json_array_append_new(runs, run);
 }
 

@@ -158,8 +158,13 @@ void print_comparison(json_t *comparison, FILE *out)
 		print_troubles(c, out);
 	json_array_foreach(json_object_get(comparison, "verdict"), i, line)
 		fprintf(out, "%s\n", json_string_value(line));
-	fprintf(out, "Each run's output and report: %s\n",
-		json_text(comparison, "logs"));
+	fprintf(out, "\nEach run's output is in %s%s\n",
+		json_text(comparison, "logs"),
+		longest_ns ? ", with a page for each case:" : "");
+	json_array_foreach(cases, i, c)
+		if (json_text(c, "page"))
+			fprintf(out, "      %-*s  %s\n", width,
+				json_text(c, "name"), json_text(c, "page"));
 }
 
 void print_comparison_csv(json_t *comparison, FILE *out)
