@@ -139,7 +139,8 @@ int wf_config_assign(struct wf_config *config, const char *text,
 	key = wf_trim(strsep(&value, "="));
 	if (!value)
 		ret = wf_fail(err, EINVAL,
-			      "'%s' is not KEY=VALUE, as in rate=200Gbit", text);
+			      "'%s' is not KEY=VALUE, as in rate=200Gbit",
+			      text);
 	else if (!strcmp(key, "config"))
 		ret = wf_config_load(config, wf_trim(value), err);
 	else

@@ -17,14 +17,14 @@ source "$(dirname "$0")/../live.sh"
 
 ip link set lo up
 PLACES=(/run /dev/shm)
-[[ "$ROOT $WORMFAB_BUILD $KTAP_HELPERS" == */tmp/* ]] || PLACES+=(/tmp)
+[[ "$ROOT $BUILD $KTAP_HELPERS" == */tmp/* ]] || PLACES+=(/tmp)
 for place in "${PLACES[@]}"; do
 	mount -t tmpfs soak "$place" || exit
 done
 export TMPDIR=/run/tmp
 mkdir $TMPDIR
 
-# processes: sets PIDS to those that are not this script's shells.
+# processes [PATTERN]: sets PIDS to those that are not this script's shells.
 processes()
 {
 	local dir name
@@ -32,18 +32,20 @@ processes()
 	PIDS=()
 	for dir in /proc/[0-9]*; do
 		read -r name 2>/dev/null <"$dir/comm" || continue
+		# shellcheck disable=SC2053
 		[[ $name == soak.sh || $name != ${1:-*} ]] || PIDS+=("${dir#/proc/}")
 	done
 }
 
 # A namespace lasts only while a process or a mount holds it, so these cover it.
+# What all fabrics share in /run is meant to stay.
 inventory()
 {
 	processes
 	((${#PIDS[@]} == 0)) || ps -o pid=,args= "${PIDS[@]}" || true
 	cut -d ' ' -f 5 /proc/self/mountinfo
 	find "${PLACES[@]}" -mindepth 1 -path "$TEST_DIR" -prune -o \
-		! -path /run/wormfab ! -path /run/netns -print 2>&1 | sort
+		! -path /run/wormfab ! -path /run/wormfab/.lock ! -path /run/netns -print 2>&1 | sort
 	cat /proc/sysvipc/*
 	ip -brief link
 }
@@ -62,7 +64,7 @@ nothing_is_left()
 
 test_up_and_down_leave_nothing()
 {
-	local topologies=(torus:2x2 tree:2,3 dragonfly:1,2,1 mesh:2) cycle
+	local topologies=(torus:2x2 "tree:2,3" "dragonfly:1,2,1" mesh:2) cycle
 
 	need_way
 	take_stock

@@ -28,11 +28,12 @@ $(B)/fuzzed-fabd.a: $(call fuzzed,daemon)
 
 $(B)/selftests/fuzz/sweep_fuzz: $(B)/fuzzed-fabctl.a
 $(B)/selftests/fuzz/frames_fuzz $(B)/selftests/fuzz/control_fuzz: $(B)/fuzzed-fabd.a
-$(B)/selftests/fuzz/control_fuzz: LDFLAGS += -Wl,--wrap=wf_job_map
-$(B)/selftests/fuzz/import_fuzz: LDFLAGS += -Wl,--wrap=regcomp,--wrap=regfree
+$(B)/selftests/fuzz/control_fuzz: private WF_LDFLAGS += -Wl,--wrap=wf_job_map,--wrap=wf_timeline_map
+$(B)/selftests/fuzz/import_fuzz: private WF_LDFLAGS += -Wl,--wrap=regcomp,--wrap=regfree
 
-$(FUZZERS): LDFLAGS += -fsanitize=fuzzer -Wl,--wrap=wf_text_read
-$(FUZZERS): LDLIBS += $(filter %.a,$^) $(filter %.a,$^) $(WF_LDLIBS)
+$(FUZZERS): private WF_LDFLAGS += -fsanitize=fuzzer -Wl,--wrap=wf_text_read
+$(FUZZERS): private WF_LDFLAGS += -Wl,--start-group
+$(FUZZERS): private WF_LDLIBS += -Wl,--end-group
 $(FUZZERS): $(B)/%: $(B)/obj/%.o $(FUZZ_RIG) $(B)/libwormfab-live.a \
 		    $(B)/libwormfab.a
 	$(link)

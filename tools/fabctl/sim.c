@@ -60,11 +60,13 @@ void check_room_for_output(void)
 {
 	struct statvfs disk;
 	struct stat out;
-	bool failed = fstat(STDOUT_FILENO, &out) ||
-		      (!S_ISSOCK(out.st_mode) && write(STDOUT_FILENO, "", 0) < 0);
+	bool failed =
+		fstat(STDOUT_FILENO, &out) ||
+		(!S_ISSOCK(out.st_mode) && write(STDOUT_FILENO, "", 0) < 0);
 
-	if (!failed && S_ISREG(out.st_mode) && !fstatvfs(STDOUT_FILENO, &disk) &&
-	    disk.f_blocks && !(geteuid() ? disk.f_bavail : disk.f_bfree)) {
+	if (!failed && S_ISREG(out.st_mode) &&
+	    !fstatvfs(STDOUT_FILENO, &disk) && disk.f_blocks &&
+	    !(geteuid() ? disk.f_bavail : disk.f_bfree)) {
 		errno = ENOSPC;
 		failed = true;
 	}

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The daemon's control socket, handlers and model, with a way in that sends a
+ * message at each turn. Each line is a request; one that starts with a blank
+ * goes by a second connection. The site is the current directory.
+ */
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "daemon/fabd.h"
+#include "daemon/trace.h"
+#include "live/control.h"
+#include "live/job.h"
+#include "live/timeline.h"
+#include "rig.h"
+
+#define CONFIG "topology = torus:3x2"
+#define MAX_LINES 12
+#define MAX_TURNS 20
+#define TURN_PS (100 * WF_PS_PER_NS)
+
+typeof(wf_job_map) __wrap_wf_job_map;
+typeof(wf_timeline_map) __wrap_wf_timeline_map;
+
+static struct fabd fabd;
+
+/* In place of the file that a request names, which could be any. */
+static void *map_zeroes(const char *path, size_t bytes)
+{
+	errno = ENOENT;
+	return *path ? mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) :
+		       NULL;
+}
+
+struct wf_job *__wrap_wf_job_map(const char *path)
+{
+	return map_zeroes(path, sizeof(struct wf_job));
+}
+
+struct wf_timeline *__wrap_wf_timeline_map(const char *path)
+{
+	return map_zeroes(path, sizeof(struct wf_timeline));
+}
+
+static void on_arrived(struct transfer *transfer, uint64_t time_ps)
+{
+	model_count(&fabd.model, transfer, time_ps);
+	free(transfer);
+}
+
+static void on_lost(struct transfer *transfer)
+{
+	free(transfer);
+}
+
+static void send_message(uint32_t choice)
+{
+	static const struct transfer_ops ops = { .arrived = on_arrived,
+						 .lost = on_lost };
+	struct transfer *transfer = must_have(calloc(1, sizeof(*transfer)));
+
+	transfer->ops = &ops;
+	transfer->message = (struct wf_message){ .time_ps = fabd.model.now_ps,
+						 .bytes = 600,
+						 .src = choice % 3,
+						 .dst = 5 - choice % 2 };
+	if (fabd.model.tracers)
+		trace_begin(&fabd.model, transfer);
+	model_send(&fabd.model, transfer);
+}
+
+static void turn(void)
+{
+	loop_wait(&fabd.loop, (struct wake){ 0, WF_NEVER });
+	model_start_job(&fabd.model, fabd.model.now_ps);
+	model_advance(&fabd.model, fabd.model.now_ps + TURN_PS);
+}
+
+static void add_no_stats(struct fabd *unused, json_t *stats)
+{
+}
+
+static void start(void)
+{
+	static const struct way way = { .add_stats = add_no_stats };
+	struct wf_config config = {};
+	struct wf_fabric *fabric;
+	struct wf_error err;
+
+	fabd.site = (struct wf_site){ .dir = { "." }, .pace.slowdown = 1 };
+	fabd.way = &way;
+	if (wf_config_parse(&config, CONFIG, "rig", &err) ||
+	    wf_fabric_new(&fabric, &config, &err) ||
+	    model_init(&fabd.model, fabric, &err) ||
+	    loop_init(&fabd.loop, &err) || control_start(&fabd, &err))
+		fatal("%s", err.text);
+	wf_config_uninit(&config);
+}
+
+/* A reply may take longer than this waits, but whatever comes is an object. */
+static void ask(int fd, const char *line)
+{
+	static char reply[1 << 18];
+	ssize_t len = -1;
+	json_t *json;
+	int i;
+
+	send(fd, line, strlen(line), MSG_NOSIGNAL | MSG_DONTWAIT);
+	send(fd, "\n", 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+	for (i = 0; i < MAX_TURNS && len < 0; i++) {
+		turn();
+		len = recv(fd, reply, sizeof(reply), MSG_DONTWAIT);
+	}
+	if (len <= 0)
+		return;
+	json = json_loadb(reply, len, JSON_DISABLE_EOF_CHECK, NULL);
+	assert(json_is_object(json));
+	json_decref(json);
+}
+
+static void hang_up(int fd)
+{
+	int i;
+
+	close(fd);
+	for (i = 0; i < 3; i++)
+		turn();
+}
+
+/* Lets what is planned happen, and goes back to the first fabric and time. */
+static void reset(void)
+{
+	struct wf_error err;
+	int fd = wf_control_connect(&fabd.site, &err);
+
+	while (!fabd.model.job && model_next_ps(&fabd.model) != WF_NEVER)
+		model_advance(&fabd.model, model_next_ps(&fabd.model) + 1);
+	assert(fabd.model.job || !fabd.model.nr_transfers);
+	model_rewind(&fabd.model, fabd.model.now_ps);
+	ask(fd, "{\"op\":\"change\",\"config\":\"" CONFIG "\"}");
+	hang_up(fd);
+}
+
+void fuzz(char *text, size_t size)
+{
+	struct wf_error err;
+	int fds[2], i;
+
+	if (!fabd.way)
+		start();
+	fill_files(text, size);
+	for (i = 0; i < 2; i++)
+		fds[i] = wf_control_connect(&fabd.site, &err);
+	for (i = 0; i < MAX_LINES && text; i++) {
+		const char *line = strsep(&text, "\n");
+
+		send_message(i);
+		ask(fds[*line == ' '], line);
+	}
+	hang_up(fds[0]);
+	hang_up(fds[1]);
+	reset();
+}
