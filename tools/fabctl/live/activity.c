@@ -127,7 +127,8 @@ static json_t *stalls_json(const struct interval *in)
 
 		for (id = 0; id < in->fabric->topo->nr_ports; id++)
 			sum += share_of(in, wf_stalls[cause].stats_key, id);
-		json_object_set_new(stalls, wf_stalls[cause].name, json_real(sum));
+		json_object_set_new(stalls, wf_stalls[cause].name,
+				    json_real(sum));
 	}
 	return stalls;
 }
@@ -136,7 +137,9 @@ static json_t *mean_lateness_json(const json_t *counts)
 {
 	uint64_t deliveries = wf_stats_sum(counts, "late_buckets");
 
-	return deliveries ? json_real((double)wf_stats_get(counts, "late_ns") / (double)deliveries) : NULL;
+	return deliveries ? json_real((double)wf_stats_get(counts, "late_ns") /
+				      (double)deliveries) :
+			    NULL;
 }
 
 static void add_traffic(json_t *activity, const struct interval *in)
@@ -145,9 +148,11 @@ static void add_traffic(json_t *activity, const struct interval *in)
 
 	json_object_update_new(
 		activity,
-		json_pack("{so sf sf so so so}", "interval_ns", json_ns(in->model_ps),
-			  "rate_bps", 8 * per_s * (double)wf_stats_get(in->counts, "bytes"),
-			  "messages_per_s", per_s * (double)wf_stats_get(in->counts, "messages"),
+		json_pack("{so sf sf so so so}", "interval_ns",
+			  json_ns(in->model_ps), "rate_bps",
+			  8 * per_s * (double)wf_stats_get(in->counts, "bytes"),
+			  "messages_per_s",
+			  per_s * (double)wf_stats_get(in->counts, "messages"),
 			  "stalled", stalls_json(in), "cables", list_cables(in),
 			  "hosts", list_hosts(in)));
 }
@@ -161,16 +166,18 @@ json_t *activity_new(const struct wf_site *site, const struct wf_fabric *fabric,
 	wf_stats_subtract(counts, before);
 	in.model_ps = (double)wf_stats_get(counts, "clock_ns") * WF_PS_PER_NS;
 	activity = json_pack(
-		"{ss so ss sO* so* sI sI sO* sI sI}", "name", site->name, "topology",
-		json_user_text(site->topology), "via", wf_via_names[site->via],
-		"slowdown", json_object_get(stats, "slowdown"), "lateness_ns",
+		"{ss so ss sO* so* sI sI sO* sI sI}", "name", site->name,
+		"topology", json_user_text(site->topology), "via",
+		wf_via_names[site->via], "slowdown",
+		json_object_get(stats, "slowdown"), "lateness_ns",
 		mean_lateness_json(counts), "dropped",
 		(json_int_t)wf_stats_get(counts, "dropped"), "dropped_in_all",
 		(json_int_t)wf_stats_get(stats, "dropped"), "drops",
 		json_object_get(counts, "drops"), "retransmits",
 		(json_int_t)wf_stats_get(counts, "retransmits"), "unmodelled",
 		(json_int_t)wf_stats_get(counts, "unmodelled"));
-	json_object_set_new(activity, "daemon", json_boolean(json_object_get(stats, "clock_ns")));
+	json_object_set_new(activity, "daemon",
+			    json_boolean(json_object_get(stats, "clock_ns")));
 	/* The readings may be of two daemons, or of none. */
 	if (in.model_ps > 0 && wf_stats_get(before, "clock_ns"))
 		add_traffic(activity, &in);
@@ -233,7 +240,8 @@ static void print_traffic(const json_t *activity, line_printer *print)
 	json_t *value;
 
 	json_object_foreach(json_object_get(activity, "stalled"), cause, value)
-		wf_error_append(&stalls, "  %s %.2f", cause, json_real_value(value));
+		wf_error_append(&stalls, "  %s %.2f", cause,
+				json_real_value(value));
 	put(print, false, "traffic  %s in %.0f frames/s, in model time",
 	    wf_show_rate(json_number(activity, "rate_bps")).s,
 	    json_number(activity, "messages_per_s"));
@@ -248,10 +256,14 @@ static void print_faults(const json_t *activity, line_printer *print)
 
 	json_object_foreach(json_object_get(activity, "drops"), cause, count)
 		if (json_integer_value(count))
-			wf_error_append(&more, ", %s %lld", cause, json_integer_value(count));
+			wf_error_append(&more, ", %s %lld", cause,
+					json_integer_value(count));
 	if (wf_stats_get(activity, "retransmits"))
 		wf_error_append(&more, "; %" PRIu64 " TCP retransmissions",
 				wf_stats_get(activity, "retransmits"));
+	if (wf_stats_get(activity, "unmodelled"))
+		wf_error_append(&more, "; %" PRIu64 " frames unmodelled",
+				wf_stats_get(activity, "unmodelled"));
 	if (json_object_get(activity, "lateness_ns"))
 		wf_error_append(&more, "; frames are %s late (wall time)",
 				show_json_ns(activity, "lateness_ns").s);
@@ -275,7 +287,9 @@ static int widest_name(const json_t *rows, int count)
 	int width = 0, i;
 
 	for (i = 0; i < count; i++)
-		width = max(width, (int)strlen(cable_name(json_array_get(rows, i)).text));
+		width = max(
+			width,
+			(int)strlen(cable_name(json_array_get(rows, i)).text));
 	return width;
 }
 
@@ -287,8 +301,8 @@ static void print_row(const json_t *row, int width, const char *rate_key,
 	put(print, false, "%-*s %4.0f%% %-*.*s %13s %7.2f  %s", width,
 	    cable_name(row).text, 100 * use, BAR_WIDTH,
 	    (int)lround(use * BAR_WIDTH), BAR,
-	    wf_show_rate(json_number(row, rate_key)).s, json_number(row, "stalled"),
-	    last);
+	    wf_show_rate(json_number(row, rate_key)).s,
+	    json_number(row, "stalled"), last);
 }
 
 /* The cables get two thirds of the lines, and whatever the hosts leave. */
@@ -303,7 +317,8 @@ static void print_tables(const json_t *activity, int nr_lines,
 	nr_hosts = min((int)json_array_size(hosts), nr_rows / 3);
 	nr_cables = min((int)json_array_size(cables), nr_rows - nr_hosts);
 	nr_hosts = min((int)json_array_size(hosts), nr_rows - nr_cables);
-	width = max(widest_name(cables, nr_cables), widest_name(hosts, nr_hosts));
+	width = max(widest_name(cables, nr_cables),
+		    widest_name(hosts, nr_hosts));
 	width = max(width, (int)strlen("s10:0 -> s11:1"));
 
 	print("", false);
@@ -311,7 +326,8 @@ static void print_tables(const json_t *activity, int nr_lines,
 	    "STALLED", "MOSTLY");
 	for (i = 0; i < nr_cables; i++) {
 		row = json_array_get(cables, i);
-		print_row(row, width, "rate_bps", json_text(row, "cause") ?: "", print);
+		print_row(row, width, "rate_bps", json_text(row, "cause") ?: "",
+			  print);
 	}
 	print("", false);
 	put(print, true, heading, width, "HOST", "USE", BAR_WIDTH, "", "SENDS",
@@ -319,7 +335,8 @@ static void print_tables(const json_t *activity, int nr_lines,
 	for (i = 0; i < nr_hosts; i++) {
 		row = json_array_get(hosts, i);
 		print_row(row, width, "sent_bps",
-			  wf_show_rate(json_number(row, "received_bps")).s, print);
+			  wf_show_rate(json_number(row, "received_bps")).s,
+			  print);
 	}
 }
 
@@ -328,16 +345,18 @@ void activity_print(const json_t *activity, int nr_lines, line_printer *print)
 	struct wf_error pace = {};
 
 	if (json_object_get(activity, "slowdown"))
-		wf_error_set(&pace, ", slowdown %.10g", json_number(activity, "slowdown"));
-	put(print, false, "fabric   %s: %s via %s%s", json_text(activity, "name"),
-	    json_text(activity, "topology"), json_text(activity, "via"), pace.text);
+		wf_error_set(&pace, ", slowdown %.10g",
+			     json_number(activity, "slowdown"));
+	put(print, false, "fabric   %s: %s via %s%s",
+	    json_text(activity, "name"), json_text(activity, "topology"),
+	    json_text(activity, "via"), pace.text);
 	if (json_object_get(activity, "cables"))
 		print_traffic(activity, print);
 	else if (json_is_true(json_object_get(activity, "daemon")))
 		put(print, false, "traffic  not measured yet");
 	else
-		put(print, true, "NO DAEMON; 'fabctl up %s' starts one. %" PRIu64 " frames passed unmodelled.",
-		    json_text(activity, "name"), wf_stats_get(activity, "unmodelled"));
+		put(print, true, "NO DAEMON; 'fabctl up %s' starts one",
+		    json_text(activity, "name"));
 	print_faults(activity, print);
 	if (json_object_get(activity, "cables"))
 		print_tables(activity, nr_lines - HEAD_LINES, print);
