@@ -59,17 +59,6 @@ struct ether_addr host_mac(uint32_t host)
 	return mac;
 }
 
-uint64_t host_rate_bps(const struct wf_topo *topo, uint32_t host)
-{
-	uint64_t rate_bps = 0;
-	uint32_t id;
-
-	wf_for_each_port(topo, host, id)
-		if (topo->ports[id].peer != WF_NONE)
-			rate_bps += wf_port_cable(topo, id)->rate_bps;
-	return rate_bps;
-}
-
 static int set_sysctls(const struct wf_site *site, struct wf_error *err)
 {
 	static const char ipv6[] =

@@ -30,7 +30,5 @@ int hosts_create(struct fabd *fabd,
 bool predecessor_lingers(int ret);
 
 struct ether_addr host_mac(uint32_t host);
-/* Of all its cables together. */
-uint64_t host_rate_bps(const struct wf_topo *topo, uint32_t host);
 
 #endif

@@ -281,8 +281,8 @@ uint64_t model_path_ps(const struct model *model, uint32_t src, uint32_t dst)
 	return ret ? WF_NEVER : time_ps;
 }
 
-struct wf_port_counters model_port_counters(const struct model *model,
-					    uint32_t port_id)
+static struct wf_port_counters port_counters(const struct model *model,
+					     uint32_t port_id)
 {
 	const struct wf_port_counters *past = &model->past_ports[port_id];
 	struct wf_port_counters sum =
@@ -308,15 +308,11 @@ bool model_rewind(struct model *model, uint64_t now_ps)
 	for (survey = model->surveys; survey; survey = survey->next)
 		if (survey->timeline)
 			return false;
-	for (survey = model->surveys; survey; survey = survey->next) {
-		if (!survey->started)
-			continue;
-		survey_seek(survey, now_ps);
-		survey->slot_end_ps -= now_ps;
-	}
+	for (survey = model->surveys; survey; survey = survey->next)
+		survey_rewind(survey, now_ps);
 	model->sample_ps = WF_NEVER;
 	for (id = 0; id < model->fabric->topo->nr_ports; id++)
-		model->past_ports[id] = model_port_counters(model, id);
+		model->past_ports[id] = port_counters(model, id);
 	model->past_purged += wf_engine_purged(model->engine);
 	wf_engine_del(model->engine);
 	if (model->first != model->fabric)
@@ -367,7 +363,7 @@ void model_add_stats(const struct model *model, json_t *stats)
 	uint32_t id;
 
 	for (id = 0; id < model->fabric->topo->nr_ports; id++)
-		add_port(stats, model_port_counters(model, id));
+		add_port(stats, port_counters(model, id));
 	wf_stats_add(stats, "messages", model->messages);
 	wf_stats_add(stats, "bytes", model->bytes);
 	wf_stats_add(stats, "background_messages", model->background_messages);

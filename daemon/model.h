@@ -100,8 +100,6 @@ void model_change(struct model *model, struct change *change);
 /* Makes @now_ps time 0, unless something depends on time. True if it did. */
 bool model_rewind(struct model *model, uint64_t now_ps);
 
-struct wf_port_counters model_port_counters(const struct model *model,
-					    uint32_t port_id);
 void model_add_stats(const struct model *model, json_t *stats);
 /* The traffic matrix, which can have a million entries. */
 void model_add_pairs(const struct model *model, json_t *stats);

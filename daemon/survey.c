@@ -28,7 +28,7 @@ struct survey *survey_new(struct model *model)
 {
 	const struct wf_params *params = &model->fabric->params;
 	struct survey *survey = must_have(calloc(1, sizeof(*survey)));
-	uint32_t nr_ports = model->fabric->topo->nr_ports, id;
+	uint32_t nr_ports = model->fabric->topo->nr_ports;
 
 	survey->model = model;
 	survey->slot_ps = SHORTEST_SLOT_PS;
@@ -38,8 +38,8 @@ struct survey *survey_new(struct model *model)
 	survey->busy_ps =
 		must_have(calloc(nr_ports, SURVEY_SLOTS * sizeof(uint64_t)));
 	survey->seen_ps = must_have(calloc(nr_ports, sizeof(uint64_t)));
-	for (id = 0; id < nr_ports; id++)
-		survey->seen_ps[id] = model_port_counters(model, id).busy_ps;
+	survey->spare_ps = must_have(calloc(nr_ports, sizeof(uint64_t)));
+	wf_engine_read_busy_ps(model->engine, survey->seen_ps);
 	survey->next = model->surveys;
 	model->surveys = survey;
 	if (wf_engine_in_flight(model->engine))
@@ -55,6 +55,7 @@ void survey_del(struct survey *survey)
 		link = &(*link)->next;
 	*link = survey->next;
 	wf_timeline_unmap(survey->timeline);
+	free(survey->spare_ps);
 	free(survey->seen_ps);
 	free(survey->busy_ps);
 	free(survey);
@@ -82,19 +83,18 @@ static void merge_slots(struct survey *survey)
 /* Charges the present slot with what the cables have done since the last call. */
 static void survey_sample(struct survey *survey)
 {
+	uint64_t *before_ps = survey->seen_ps, *now_ps = survey->spare_ps;
 	uint64_t *row = slot_row(survey, survey->slot);
 	uint32_t nr_ports = topo_of(survey)->nr_ports, id;
 
-	for (id = 0; id < nr_ports; id++) {
-		uint64_t busy_ps =
-			model_port_counters(survey->model, id).busy_ps;
-
-		if (busy_ps == survey->seen_ps[id])
-			continue;
-		row[id] += busy_ps - survey->seen_ps[id];
-		survey->seen_ps[id] = busy_ps;
-		survey->nr_slots = survey->slot + 1;
-	}
+	wf_engine_read_busy_ps(survey->model->engine, now_ps);
+	survey->seen_ps = now_ps;
+	survey->spare_ps = before_ps;
+	if (!memcmp(now_ps, before_ps, nr_ports * sizeof(*now_ps)))
+		return;
+	for (id = 0; id < nr_ports; id++)
+		row[id] += now_ps[id] - before_ps[id];
+	survey->nr_slots = survey->slot + 1;
 }
 
 void survey_seek(struct survey *survey, uint64_t time_ps)
@@ -110,6 +110,17 @@ void survey_seek(struct survey *survey, uint64_t time_ps)
 		survey->slot++;
 		survey->slot_end_ps += survey->slot_ps;
 	}
+}
+
+void survey_rewind(struct survey *survey, uint64_t now_ps)
+{
+	if (survey->started) {
+		survey_sample(survey);
+		survey_seek(survey, now_ps);
+		survey->slot_end_ps -= now_ps;
+	}
+	memset(survey->seen_ps, 0,
+	       topo_of(survey)->nr_ports * sizeof(*survey->seen_ps));
 }
 
 uint64_t survey_start_ps(const struct survey *survey)

@@ -28,6 +28,7 @@ struct survey {
 	uint64_t slot_end_ps;
 	uint64_t *busy_ps; /* [slot * nr_ports + port id] */
 	uint64_t *seen_ps; /* by port id: its counter, when last read */
+	uint64_t *spare_ps; /* for the next reading */
 
 	struct wf_timeline *timeline; /* if the job keeps one */
 	double latency_sum_ps;
@@ -42,6 +43,8 @@ void survey_del(struct survey *survey);
  * there. No cable may have been busy since the present slot ended.
  */
 void survey_seek(struct survey *survey, uint64_t time_ps);
+/* The model is about to make @now_ps time 0, with a new engine. */
+void survey_rewind(struct survey *survey, uint64_t now_ps);
 
 void survey_count(struct survey *survey, const struct transfer *transfer,
 		  uint64_t arrived_ps);

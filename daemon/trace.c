@@ -32,7 +32,7 @@ static bool wants(const struct feed *feed, const struct wf_message *message)
 
 void trace_begin(struct model *model, struct transfer *transfer)
 {
-	uint32_t nr_ports = model->fabric->topo->nr_ports, id;
+	uint32_t nr_ports = model->fabric->topo->nr_ports;
 	struct feed *feed;
 
 	for (feed = model->tracers; feed; feed = feed->next) {
@@ -50,9 +50,7 @@ void trace_begin(struct model *model, struct transfer *transfer)
 		trace->from_ps = wf_engine_in_flight(model->engine) ?
 					 model->now_ps :
 					 transfer->message.time_ps;
-		for (id = 0; id < nr_ports; id++)
-			trace->busy_ps[id] =
-				model_port_counters(model, id).busy_ps;
+		wf_engine_read_busy_ps(model->engine, trace->busy_ps);
 		transfer->trace = trace;
 		transfer->message.traced = true;
 	}
@@ -74,8 +72,9 @@ static json_t *leg_json(const struct model *model, const struct trace *trace,
 			const struct wf_leg *leg, uint64_t arrived_ps)
 {
 	const struct wf_topo *topo = model->fabric->topo;
-	uint64_t busy_ps = model_port_counters(model, leg->port_id).busy_ps -
-			   trace->busy_ps[leg->port_id];
+	uint64_t busy_ps =
+		wf_engine_port_counters(model->engine, leg->port_id).busy_ps -
+		trace->busy_ps[leg->port_id];
 
 	return json_pack(
 		"{ss ss so so sf}", "from", wf_port_name(topo, leg->port_id).s,

@@ -224,18 +224,35 @@ uint64_t wf_engine_in_flight(const struct wf_engine *e)
 	return e->transfers.nr_taken;
 }
 
+/* Since the last resume, and without the part of a run that is yet to start. */
+static inline uint64_t flits_begun(const struct wf_engine *e, uint32_t port_id)
+{
+	const struct wf_output *port = &e->outputs[port_id];
+	uint64_t flits = port->flits - wf_flits_ahead(port->free_ps,
+						      e->cal.tick_ps,
+						      port->link->flit_ps);
+
+	return e->lockstep ? flits + wf_lockstep_uncounted_flits(e, port_id) :
+			     flits;
+}
+
 struct wf_port_counters wf_engine_port_counters(const struct wf_engine *e,
 						uint32_t port_id)
 {
 	struct wf_port_counters counters = e->counters[port_id];
-	const struct wf_output *port = &e->outputs[port_id];
-	uint64_t flit_ps = port->link->flit_ps;
-	uint64_t flits = port->flits -
-			 wf_flits_ahead(port->free_ps, e->cal.tick_ps, flit_ps);
+	uint64_t flits = flits_begun(e, port_id);
 
-	if (e->lockstep)
-		flits += wf_lockstep_uncounted_flits(e, port_id);
 	counters.flits += flits;
-	counters.busy_ps += flits * flit_ps;
+	counters.busy_ps += flits * e->outputs[port_id].link->flit_ps;
 	return counters;
+}
+
+void wf_engine_read_busy_ps(const struct wf_engine *e,
+			    uint64_t *restrict busy_ps)
+{
+	uint32_t id;
+
+	for (id = 0; id < e->bin; id++)
+		busy_ps[id] = e->counters[id].busy_ps +
+			      flits_begun(e, id) * e->outputs[id].link->flit_ps;
 }

@@ -116,6 +116,8 @@ uint64_t wf_engine_in_flight(const struct wf_engine *engine);
 
 struct wf_port_counters wf_engine_port_counters(const struct wf_engine *engine,
 						uint32_t port_id);
+/* Only busy_ps, but of every port, and several times as quickly. */
+void wf_engine_read_busy_ps(const struct wf_engine *engine, uint64_t *busy_ps);
 
 /*
  * Looks for buffers that wait on each other in a circle and can never move

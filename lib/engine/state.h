@@ -187,11 +187,11 @@ struct wf_engine {
 	struct wf_pool shares;
 	struct wf_map pairs; /* (src, dst): the last message */
 	struct wf_map queues; /* (source, dst): the last share */
+	uint32_t nr_traced; /* of the messages in flight */
 	uint32_t transfers_xor; /* of their numbers: the number of a lone one */
 	uint64_t nr_injected;
 	uint64_t nr_notices; /* WF_EV_SENT and WF_EV_DONE to come */
 	uint64_t nr_purged;
-	uint32_t nr_traced; /* of the messages in flight */
 
 	struct wf_group *groups; /* by group - 1 */
 	uint32_t nr_groups;

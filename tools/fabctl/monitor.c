@@ -40,7 +40,8 @@ static void print_event(struct monitor *m, json_t *event)
 	m->nr_wanted--;
 	if (m->json) {
 		json_object_del(event, "model_ps");
-		json_dumpf(event, stdout, JSON_COMPACT | JSON_REAL_PRECISION(16));
+		json_dumpf(event, stdout,
+			   JSON_COMPACT | JSON_REAL_PRECISION(16));
 		putchar('\n');
 	} else {
 		strftime(clock, sizeof(clock), "%T", localtime(&seconds));
@@ -76,18 +77,22 @@ static void count_drops(struct monitor *m)
 		drops = json_incref(json_object_get(stats, "drops"));
 		json_object_foreach(drops, cause, count) {
 			/* Less than before comes of a daemon that began at 0. */
-			json_int_t more = json_integer_value(count) -
-					  (json_int_t)wf_stats_get(m->drops, cause);
+			json_int_t more =
+				json_integer_value(count) -
+				(json_int_t)wf_stats_get(m->drops, cause);
 
 			if (m->drops && more > 0)
 				tell(m, "drops",
-				     json_pack("{ss sI}", "cause", cause, "count", more));
+				     json_pack("{ss sI}", "cause", cause,
+					       "count", more));
 		}
 		json_decref(m->drops);
 		m->drops = drops;
 		json_decref(stats);
 	}
-	m->next_count_ns = start_ns + max((wf_now_ns() - start_ns) * COUNTING_PART, WF_NS_PER_S);
+	m->next_count_ns =
+		start_ns +
+		max((wf_now_ns() - start_ns) * COUNTING_PART, WF_NS_PER_S);
 }
 
 static bool reach_daemon(struct monitor *m)
@@ -109,7 +114,8 @@ static void listen_to_daemon(struct monitor *m)
 	json_t *events, *event;
 	size_t i;
 
-	if (feed_next(m->fd, DIV_ROUND_UP(wait_ns, NS_PER_MS), &events, &ignored)) {
+	if (feed_next(m->fd, DIV_ROUND_UP(wait_ns, NS_PER_MS), &events,
+		      &ignored)) {
 		close(m->fd);
 		m->fd = -1;
 		tell_state(m, "daemon", "down");
@@ -125,11 +131,14 @@ static int run_monitor(const struct args *args)
 	uint64_t timeout_ps = arg_time_ps(args, "timeout", UINT64_MAX);
 	struct monitor m = {
 		.json = args->json,
-		.nr_wanted = arg_count(args, "count", 1, UINT32_MAX, UINT64_MAX),
+		.nr_wanted =
+			arg_count(args, "count", 1, UINT32_MAX, UINT64_MAX),
 	};
 
 	standing_choose(&m.site, args->words[0] ?: arg_text(args, "fabric"));
-	m.end_ns = arg_text(args, "timeout") ? wf_now_ns() + timeout_ps / WF_PS_PER_NS : UINT64_MAX;
+	m.end_ns = arg_text(args, "timeout") ?
+			   wf_now_ns() + timeout_ps / WF_PS_PER_NS :
+			   UINT64_MAX;
 	count_drops(&m);
 	tell_state(&m, "daemon", reach_daemon(&m) ? "up" : "down");
 	while (m.nr_wanted && wf_now_ns() < m.end_ns) {
@@ -152,7 +161,8 @@ static int run_monitor(const struct args *args)
 
 static const struct opt monitor_options[] = {
 	{ "count", 0, "N", "end after this many events" },
-	{ "timeout", 0, "TIME", "end after this long (default: when the fabric does)" },
+	{ "timeout", 0, "TIME",
+	  "end after this long (default: when the fabric does)" },
 	{},
 };
 

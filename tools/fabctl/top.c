@@ -70,7 +70,8 @@ static void run_plainly(struct top *top, bool json)
 		if (json)
 			print_json(json_incref(top->activity), stdout);
 		else
-			activity_print(top->activity, PLAIN_LINES, print_plainly);
+			activity_print(top->activity, PLAIN_LINES,
+				       print_plainly);
 		if (top->nr_wanted && !json)
 			putchar('\n');
 		fflush(stdout);
@@ -98,7 +99,8 @@ static void draw(const struct top *top)
 	next_row = 0;
 	activity_print(top->activity, LINES - 1, draw_line);
 	draw_line("", false);
-	wf_error_set(&keys, "q quit   sort by: u use  s stalls  n name   (now by %s)",
+	wf_error_set(&keys,
+		     "q quit   sort by: u use  s stalls  n name   (now by %s)",
 		     order_names[top->order]);
 	next_row = LINES - 1;
 	if (!top->trouble.text[0])
@@ -123,7 +125,8 @@ static bool serve_keys(struct top *top, uint64_t until_ns)
 	int key, order;
 
 	for (draw(top); (now_ns = wf_now_ns()) < until_ns; draw(top)) {
-		timeout((int)min(DIV_ROUND_UP(until_ns - now_ns, NS_PER_MS), 60000UL));
+		timeout((int)min(DIV_ROUND_UP(until_ns - now_ns, NS_PER_MS),
+				 60000UL));
 		key = getch();
 		if (key == 'q' || has_hung_up())
 			return false;
@@ -154,7 +157,8 @@ static bool run_on_screen(struct top *top)
 		noecho();
 		keypad(stdscr, TRUE);
 		curs_set(0);
-		while (serve_keys(top, wf_now_ns() + wait_ns) && !is_removed(top)) {
+		while (serve_keys(top, wf_now_ns() + wait_ns) &&
+		       !is_removed(top)) {
 			take_reading(top);
 			wait_ns = top->interval_ns;
 		}
@@ -186,7 +190,8 @@ static int run_top(const struct args *args)
 	json_decref(top.stats);
 	wf_fabric_del(top.fabric);
 	if (is_removed(&top))
-		die(EXIT_FAILURE, "fabric '%s' has been taken down", top.site.name);
+		die(EXIT_FAILURE, "fabric '%s' has been taken down",
+		    top.site.name);
 	if (top.trouble.text[0])
 		die(EXIT_FAILURE, "%s", top.trouble.text);
 	return EXIT_SUCCESS;

@@ -42,12 +42,15 @@ static const json_t *find_bottleneck(const json_t *frame)
 		double use = json_number(hop, "use");
 
 		wait_ns += json_number(hop, "wait_ns");
-		if (json_number(hop, "wait_ns") > 0 && use >= NEARLY_AS_BUSY * most_use) {
+		if (json_number(hop, "wait_ns") > 0 &&
+		    use >= NEARLY_AS_BUSY * most_use) {
 			most_use = max(most_use, use);
 			found = hop;
 		}
 	}
-	return wait_ns > NOTABLE_WAIT * json_number(frame, "latency_ns") ? found : NULL;
+	return wait_ns > NOTABLE_WAIT * json_number(frame, "latency_ns") ?
+		       found :
+		       NULL;
 }
 
 static void print_hops(const json_t *frame)
@@ -57,8 +60,8 @@ static void print_hops(const json_t *frame)
 	json_t *hop;
 	size_t i;
 
-	printf("  %-*s    %-*s  %9s  %9s  %4s\n", from, "from", to, "to", "wait",
-	       "transit", "use");
+	printf("  %-*s    %-*s  %9s  %9s  %4s\n", from, "from", to, "to",
+	       "wait", "transit", "use");
 	json_array_foreach(hops, i, hop) {
 		bool marked = json_is_true(json_object_get(hop, "bottleneck"));
 
@@ -67,7 +70,8 @@ static void print_hops(const json_t *frame)
 		       json_text(hop, "from"), to, json_text(hop, "to"),
 		       show_json_ns(hop, "wait_ns").s,
 		       show_json_ns(hop, "transit_ns").s,
-		       100 * json_number(hop, "use"), marked ? "  bottleneck" : "",
+		       100 * json_number(hop, "use"),
+		       marked ? "  bottleneck" : "",
 		       styled(stdout, STYLE_PLAIN));
 	}
 	if (json_number(frame, "order_wait_ns") > 0)
@@ -95,7 +99,8 @@ static void mark_bottleneck(const json_t *frame)
 	size_t i;
 
 	json_array_foreach(json_object_get(frame, "hops"), i, hop)
-		json_object_set_new(hop, "bottleneck", json_boolean(hop == bottleneck));
+		json_object_set_new(hop, "bottleneck",
+				    json_boolean(hop == bottleneck));
 }
 
 static json_t *host_from_args(const struct args *args, const char *name,
@@ -124,7 +129,8 @@ static int start_trace(const struct args *args, uint64_t count)
 	dst = host_from_args(args, "to", fabric->topo);
 	wf_fabric_del(fabric);
 	if (json_equal(src, dst))
-		die(EXIT_USAGE, "a host's frames to itself never enter the fabric");
+		die(EXIT_USAGE,
+		    "a host's frames to itself never enter the fabric");
 	if (!wf_site_has_daemon(&site))
 		die(EXIT_FAILURE,
 		    "fabric '%s' has no daemon to follow its frames; 'fabctl up %s' starts one",
@@ -142,13 +148,16 @@ static int run_trace(const struct args *args)
 	uint64_t timeout_ps = arg_time_ps(args, "timeout", DEFAULT_TIMEOUT_PS);
 	uint64_t count = arg_count(args, "count", 1, MAX_FRAMES, 1);
 	int fd = start_trace(args, count), ret = 0;
-	uint64_t now_ns = wf_now_ns(), end_ns = now_ns + timeout_ps / WF_PS_PER_NS;
+	uint64_t now_ns = wf_now_ns(),
+		 end_ns = now_ns + timeout_ps / WF_PS_PER_NS;
 	json_t *frames = json_array(), *more, *frame;
 	struct wf_error err;
 	size_t i, seen;
 
-	for (; json_array_size(frames) < count && now_ns < end_ns; now_ns = wf_now_ns()) {
-		ret = feed_next(fd, DIV_ROUND_UP(end_ns - now_ns, NS_PER_MS), &more, &err);
+	for (; json_array_size(frames) < count && now_ns < end_ns;
+	     now_ns = wf_now_ns()) {
+		ret = feed_next(fd, DIV_ROUND_UP(end_ns - now_ns, NS_PER_MS),
+				&more, &err);
 		if (ret)
 			break;
 		json_array_foreach(more, i, frame) {
@@ -185,7 +194,8 @@ static const struct opt trace_options[] = {
 static const struct command trace_command = {
 	.name = "trace",
 	.synopsis = "[NAME]",
-	.summary = "Follow the next frames through a standing fabric, with their wait at each hop",
+	.summary =
+		"Follow the next frames through a standing fabric, with their wait at each hop",
 	.example = "trace lab --from h0 --to h5 --timeout 1s",
 	.options = trace_options,
 	.flags = TAKES_STANDING,

@@ -39,9 +39,10 @@ int feed_next(int fd, uint64_t wait_ms, json_t **items, struct wf_error *err)
 	if (wf_stats_get(reply, "missed"))
 		json_array_append_new(
 			*items,
-			wf_event_new("missed",
-				     json_pack("{sO}", "count",
-					       json_object_get(reply, "missed"))));
+			wf_event_new(
+				"missed",
+				json_pack("{sO}", "count",
+					  json_object_get(reply, "missed"))));
 	json_decref(reply);
 	return 0;
 }
@@ -50,9 +51,11 @@ static void describe_job(struct wf_error *text, const json_t *event)
 {
 	const char *state = json_text(event, "state");
 
-	wf_error_append(text, " %" PRIu64 " %s", wf_stats_get(event, "job"), state);
+	wf_error_append(text, " %" PRIu64 " %s", wf_stats_get(event, "job"),
+			state);
 	if (!strcmp(state, "started"))
-		wf_error_append(text, " at slowdown %.10g", json_number(event, "slowdown"));
+		wf_error_append(text, " at slowdown %.10g",
+				json_number(event, "slowdown"));
 	else
 		wf_error_append(text, " after %" PRIu64 " messages",
 				wf_stats_get(event, "messages"));
@@ -68,24 +71,31 @@ struct wf_error event_text(const json_t *event)
 	wf_error_append(&text, "%s", kind);
 	if (!strcmp(kind, "cable"))
 		wf_error_append(&text, " %s %s %s rate %s delay %s",
-				json_text(event, "from"), json_text(event, "to"), state,
+				json_text(event, "from"),
+				json_text(event, "to"), state,
 				wf_show_rate(json_number(event, "rate_bps")).s,
 				show_json_ns(event, "delay_ns").s);
 	else if (!strcmp(kind, "tables"))
-		wf_error_append(&text,
-				" committed: %s routing, drained in %s, %" PRIu64
-				" packets sent again",
-				json_text(event, "routing"),
-				show_json_ns(event, "drain_ns").s,
-				wf_stats_get(event, "resent_packets"));
+		wf_error_append(
+			&text,
+			" committed: %s routing, drained in %s, %" PRIu64
+			" packets sent again",
+			json_text(event, "routing"),
+			show_json_ns(event, "drain_ns").s,
+			wf_stats_get(event, "resent_packets"));
 	else if (!strcmp(kind, "job"))
 		describe_job(&text, event);
 	else if (!strcmp(kind, "drops"))
-		wf_error_append(&text, " %" PRIu64 " %s", count, json_text(event, "cause"));
+		wf_error_append(&text, " %" PRIu64 " %s", count,
+				json_text(event, "cause"));
 	else if (!strcmp(kind, "missed"))
-		wf_error_append(&text, " %" PRIu64 " events, which were not read in time", count);
+		wf_error_append(&text,
+				" %" PRIu64
+				" events, which were not read in time",
+				count);
 	else if (json_text(event, "name"))
-		wf_error_append(&text, " %s %s", json_text(event, "name"), state);
+		wf_error_append(&text, " %s %s", json_text(event, "name"),
+				state);
 	else
 		wf_error_append(&text, " %s", state);
 	return text;

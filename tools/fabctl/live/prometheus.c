@@ -23,13 +23,15 @@ static void begin_metric(struct page *page, const char *name, const char *type,
 			 const char *help)
 {
 	page->metric = name;
-	printf("# HELP wormfab_%s %s\n# TYPE wormfab_%s %s\n", name, help, name, type);
+	printf("# HELP wormfab_%s %s\n# TYPE wormfab_%s %s\n", name, help, name,
+	       type);
 }
 
 /* Labels may follow, and then end_sample() must. */
 static void begin_sample(const struct page *page, const char *suffix)
 {
-	printf("wormfab_%s%s{fabric=\"%s\"", page->metric, suffix, page->site->name);
+	printf("wormfab_%s%s{fabric=\"%s\"", page->metric, suffix,
+	       page->site->name);
 }
 
 static void label(const char *name, const char *text)
@@ -65,15 +67,23 @@ static void print_totals(struct page *page)
 		double divisor;
 		const char *help;
 	} totals[] = {
-		{ "model_seconds_total", "clock_ns", WF_NS_PER_S, "Model time that has passed." },
-		{ "frames_total", "messages", 1, "Frames that have crossed, other than pure ACKs." },
+		{ "model_seconds_total", "clock_ns", WF_NS_PER_S,
+		  "Model time that has passed." },
+		{ "frames_total", "messages", 1,
+		  "Frames that have crossed, other than pure ACKs." },
 		{ "payload_bytes_total", "bytes", 1, "Their payload." },
-		{ "acks_total", "acks", 1, "Pure ACKs, which take no bandwidth." },
-		{ "background_bytes_total", "background_bytes", 1, "Background traffic that has crossed." },
-		{ "table_commits_total", "changes", 1, "Changes of cables or tables." },
-		{ "resent_packets_total", "resent_packets", 1, "Packets purged by a change and sent again." },
-		{ "unmodelled_frames_total", "unmodelled", 1, "Frames that the module passed without the daemon." },
-		{ "tcp_retransmissions_total", "retransmits", 1, "TCP segments that hosts sent again." },
+		{ "acks_total", "acks", 1,
+		  "Pure ACKs, which take no bandwidth." },
+		{ "background_bytes_total", "background_bytes", 1,
+		  "Background traffic that has crossed." },
+		{ "table_commits_total", "changes", 1,
+		  "Changes of cables or tables." },
+		{ "resent_packets_total", "resent_packets", 1,
+		  "Packets purged by a change and sent again." },
+		{ "unmodelled_frames_total", "unmodelled", 1,
+		  "Frames that the module passed without the daemon." },
+		{ "tcp_retransmissions_total", "retransmits", 1,
+		  "TCP segments that hosts sent again." },
 	};
 	size_t i;
 
@@ -81,7 +91,9 @@ static void print_totals(struct page *page)
 		if (!json_object_get(page->stats, totals[i].key))
 			continue;
 		begin_metric(page, totals[i].name, "counter", totals[i].help);
-		sample(page, "", json_number(page->stats, totals[i].key) / totals[i].divisor);
+		sample(page, "",
+		       json_number(page->stats, totals[i].key) /
+			       totals[i].divisor);
 	}
 }
 
@@ -90,8 +102,10 @@ static void print_drops(struct page *page)
 	const char *cause;
 	json_t *count;
 
-	begin_metric(page, "dropped_frames_total", "counter", "Frames dropped anywhere on their way.");
-	json_object_foreach(json_object_get(page->stats, "drops"), cause, count) {
+	begin_metric(page, "dropped_frames_total", "counter",
+		     "Frames dropped anywhere on their way.");
+	json_object_foreach(json_object_get(page->stats, "drops"), cause,
+			    count) {
 		begin_sample(page, "");
 		label("cause", cause);
 		end_sample(json_number_value(count));
@@ -119,7 +133,8 @@ static void print_cable_states(struct page *page)
 		begin_cable_sample(page, id);
 		end_sample(wf_port_is_live(topo, id));
 	}
-	begin_metric(page, "cable_speed_bytes_per_second", "gauge", "Its rate, in model time.");
+	begin_metric(page, "cable_speed_bytes_per_second", "gauge",
+		     "Its rate, in model time.");
 	for_each_cabled_port(topo, id) {
 		begin_cable_sample(page, id);
 		end_sample((double)wf_port_cable(topo, id)->rate_bps / 8);
@@ -143,15 +158,17 @@ static void print_cable_use(struct page *page)
 {
 	int cause;
 
-	begin_metric(page, "cable_flits_total", "counter", "Flits sent one way over a cable.");
+	begin_metric(page, "cable_flits_total", "counter",
+		     "Flits sent one way over a cable.");
 	print_cable_counters(page, "port_flits", 1, NULL);
-	begin_metric(page, "cable_busy_seconds_total", "counter", "The model time that they took.");
+	begin_metric(page, "cable_busy_seconds_total", "counter",
+		     "The model time that they took.");
 	print_cable_counters(page, "port_busy_ps", WF_PS_PER_S, NULL);
 	begin_metric(page, "cable_stall_seconds_total", "counter",
 		     "Model time that its channels have waited, summed.");
 	for (cause = 0; cause < WF_NR_STALLS; cause++)
-		print_cable_counters(page, wf_stalls[cause].stats_key, WF_PS_PER_S,
-				     wf_stalls[cause].name);
+		print_cable_counters(page, wf_stalls[cause].stats_key,
+				     WF_PS_PER_S, wf_stalls[cause].name);
 }
 
 static void bucket(const struct page *page, double limit_s, double count)
@@ -181,16 +198,21 @@ static void print_latency(struct page *page)
 
 	begin_metric(page, "frame_latency_seconds", "histogram",
 		     "Model time from adapter to adapter.");
-	for (log2_ps = LEAST_LATENCY_LOG2_PS; log2_ps <= MOST_LATENCY_LOG2_PS; log2_ps++) {
+	for (log2_ps = LEAST_LATENCY_LOG2_PS; log2_ps <= MOST_LATENCY_LOG2_PS;
+	     log2_ps++) {
 		double limit_ps = ldexp(1, log2_ps);
 
 		for (; (bar = json_array_get(bars, i)) &&
-		       round(json_number(bar, "to_ns") * WF_PS_PER_NS) <= limit_ps; i++)
+		       round(json_number(bar, "to_ns") * WF_PS_PER_NS) <=
+			       limit_ps;
+		     i++)
 			count += json_number(bar, "count");
 		bucket(page, limit_ps / WF_PS_PER_S, count);
 	}
 	count = json_number(latency, "count");
-	end_histogram(page, count * json_number(latency, "mean_ns") / WF_NS_PER_S, count);
+	end_histogram(page,
+		      count * json_number(latency, "mean_ns") / WF_NS_PER_S,
+		      count);
 }
 
 /* The module's last bucket has no upper end. */
@@ -206,7 +228,8 @@ static void print_lateness(struct page *page)
 		if (i >= LEAST_LATENESS_LOG2_NS && i < WORMFAB_LATE_BUCKETS - 1)
 			bucket(page, ldexp(1, i) / WF_NS_PER_S, (double)count);
 	}
-	end_histogram(page, json_number(page->stats, "late_ns") / WF_NS_PER_S, (double)count);
+	end_histogram(page, json_number(page->stats, "late_ns") / WF_NS_PER_S,
+		      (double)count);
 }
 
 void prometheus_print(const struct wf_site *site, const struct wf_topo *topo,
@@ -221,7 +244,8 @@ void prometheus_print(const struct wf_site *site, const struct wf_topo *topo,
 	label("via", wf_via_names[site->via]);
 	label("version", WF_VERSION);
 	end_sample(1);
-	begin_metric(&page, "daemon_up", "gauge", "Whether a daemon models the fabric.");
+	begin_metric(&page, "daemon_up", "gauge",
+		     "Whether a daemon models the fabric.");
 	sample(&page, "", has_daemon);
 	print_totals(&page);
 	print_drops(&page);
@@ -230,7 +254,8 @@ void prometheus_print(const struct wf_site *site, const struct wf_topo *topo,
 		print_lateness(&page);
 	if (!has_daemon)
 		return;
-	begin_metric(&page, "slowdown_ratio", "gauge", "Wall time over model time.");
+	begin_metric(&page, "slowdown_ratio", "gauge",
+		     "Wall time over model time.");
 	sample(&page, "", json_number(stats, "slowdown"));
 	print_latency(&page);
 	print_cable_use(&page);

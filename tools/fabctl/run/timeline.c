@@ -122,8 +122,7 @@ static void measure(struct export *x)
 	enum wf_span_kind kind;
 
 	for (kind = WF_SPAN_CALL; kind <= WF_SPAN_MESSAGE; kind++)
-		for_each_span(x, span, kind)
-		{
+		for_each_span(x, span, kind) {
 			uint64_t end = span->end == UINT64_MAX ? span->start :
 								 span->end;
 
@@ -342,8 +341,10 @@ static void write_timeline(FILE *out, const void *export)
 		"\",\"cut\":%s},\"traceEvents\":[\n"
 		"{\"ph\":\"M\",\"name\":\"process_name\",\"pid\":%u,\"args\":{\"name\":\"fabric\"}}",
 		is_cut(x) ? "true" : "false", FABRIC_PID);
-	for_each_span(x, span, WF_SPAN_CALL) write_call(x, span);
-	for_each_span(x, span, WF_SPAN_MESSAGE) write_message(x, span);
+	for_each_span(x, span, WF_SPAN_CALL)
+		write_call(x, span);
+	for_each_span(x, span, WF_SPAN_MESSAGE)
+		write_message(x, span);
 	write_cable_use(x);
 	json_array_foreach(x->events, i, event)
 		write_instant(
