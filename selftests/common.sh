@@ -90,6 +90,12 @@ json()
 	jq -cr "$1" <<<"$output"
 }
 
+# cap_memory MIB: for this shell. AddressSanitizer reserves terabytes, so no cap.
+cap_memory()
+{
+	[[ ${WORMFAB_SANITIZED:-} ]] || ulimit -v $(($1 * 1024))
+}
+
 # eventually COMMAND...: polls for up to 20 s.
 eventually()
 {

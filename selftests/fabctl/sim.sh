@@ -34,7 +34,7 @@ test_flags()
 # Six million messages are left waiting.
 test_memory_is_bounded_past_saturation()
 {
-	ulimit -v 100000
+	cap_memory 97
 	equal "$(json .saturated sim "${SMALL[@]}" --traffic hotspot:h0,1 --load 1 \
 		-s packet=1flits --warmup 0 --duration 400us)" true
 }
