@@ -297,7 +297,8 @@ static int wormfab_daemon_attach(struct file *file,
 		return -EFAULT;
 
 	/* vmalloc_user() would charge no cgroup. */
-	map = __vmalloc(req.map_bytes, GFP_KERNEL_ACCOUNT | __GFP_ZERO);
+	map = __vmalloc(req.map_bytes,
+			GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN);
 	if (!map)
 		return -ENOMEM;
 
