@@ -8,6 +8,11 @@
 #   make install  under PREFIX and DESTDIR; make uninstall undoes it
 #   make deb      Debian packages, under build/deb/
 #
+# Longer tests, outside make check:
+#
+#   make check-debug     the module's, on a kernel with KASAN and lockdep
+#   make check-packages  the installed system, in overlays and a guest
+#
 # CC, CFLAGS, CPPFLAGS, LDFLAGS and LDLIBS are the user's, so the build's own
 # flags go in WF_*. B names another folder to build in; WERROR= lets warnings by.
 

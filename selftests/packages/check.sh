@@ -14,7 +14,7 @@ SYSTEM_PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
 there()
 {
 	echo "set -euo pipefail; export PATH=$SYSTEM_PATH LC_ALL=C.UTF-8"
-	declare -p ROOT
+	declare -p ROOT SYSTEM_PATH
 	declare -f
 	echo "$1"
 }
