@@ -40,6 +40,16 @@ test_the_page_shows_what_went_down()
 	contains "$(page '//section[@id="settings"]')" "5us link down s0 s1"
 }
 
+test_the_page_tells_wide_congestion_from_slight()
+{
+	exact_run -t fattree:10,2,1 --report page.html -- patterns alltoall 16384 1 >out 2>err
+	contains "$(page '//section[@id="cables"]/p[1]')" "^In many places alike, such as s"
+	equal "$(page 'count(//*[@class="cell"])')" 380
+	exact_run -t fattree:2,2,1 -s link-delay=100us -s buffer=64flits --report page.html -- \
+		patterns alltoall 1024 1 >out 2>err
+	contains "$(page '//section[@id="cables"]/p[1]')" "^Hardly anywhere"
+}
+
 test_users_text_stays_text()
 {
 	local name='<u>&.dot' word='</h1><script a="&">'
@@ -49,7 +59,7 @@ test_users_text_stays_text()
 	equal "$(page //h1)" "true $word "$'\ufffd'
 	equal "$(page 'count(//script | //u)')" 0
 	equal "$(report .topology)" "$name"
-	contains "$(page '//*[@class="doubted"]')" "cannot be trusted.*"
+	contains "$(page '//*[@class="doubted"]')" "cannot be trusted"
 	contains "$(page '//*[@class="doubted"]//li')" "no bytes crossed"
 	equal "$(grep -cwiE 'nan|inf' page.html)" 0
 }

@@ -15,6 +15,8 @@
 #define CABLE_ROWS 8
 #define PAIR_ROWS 10
 #define SLIGHT 0.01 /* a share of the run */
+#define CLOSE 0.9 /* within a tenth */
+#define WIDELY_CABLES 10 /* so many that are close make no hot spot */
 #define ARROW " &#8594; "
 
 static const char style[] =
@@ -192,7 +194,8 @@ static void tell_of_busiest(const struct page *p)
 	size_t nr_close = 0, i;
 
 	json_array_foreach(cables, i, cable)
-		nr_close += i && json_number(cable, "busy_ns") >= 0.9 * most_ns;
+		nr_close += i &&
+			    json_number(cable, "busy_ns") >= CLOSE * most_ns;
 	fputs("<p>The busiest cable is <b>", p->out);
 	name_cable(busiest, p->out);
 	markup(p->out,
@@ -237,7 +240,12 @@ static void tell_of_stalls(const struct page *p)
 	json_array_foreach(cables, i, cable)
 		if (contested_ns(cable) > contested_ns(worst))
 			worst = cable;
-	fputs("<p class='lead'><b>Most at ", p->out);
+	if (json_number(json_array_get(cables, WIDELY_CABLES - 1), "total_ns") >
+	    CLOSE * json_number(json_array_get(cables, 0), "total_ns"))
+		fputs("<p class='lead'><b>In many places alike, such as ",
+		      p->out);
+	else
+		fputs("<p class='lead'><b>Most at ", p->out);
 	name_cable(worst, p->out);
 	markup(p->out,
 	       ":</b> packets' waits for this cable add up to %s, or %s of all stalls.</p>\n",

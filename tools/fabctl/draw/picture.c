@@ -22,6 +22,8 @@
 #define LINE_HEIGHT 20
 #define HOST_RADIUS 3.5
 #define SWITCH_HEIGHT 15
+#define NUMBERED_CABLES 3
+#define PIN_LENGTH 18
 #define NOTABLE_SHARE 0.15 /* of the busiest cable's load */
 
 #define CABLE_COLOUR "#98a3af"
@@ -317,24 +319,38 @@ static void draw_number(struct point at, size_t number, FILE *out)
 
 static size_t nr_numbered(const struct drawing *d)
 {
-	return min(json_array_size(d->cables), (size_t)PICTURE_NUMBERED_CABLES);
+	return min(json_array_size(d->cables), (size_t)NUMBERED_CABLES);
+}
+
+static bool is_clear(struct point at, const struct point *taken, size_t count)
+{
+	while (count--)
+		if (distance(at, taken[count]) < PIN_LENGTH)
+			return false;
+	return true;
 }
 
 /* Each stands to the side on a pin, so that it hides no short cable. */
 static void number_busiest(const struct drawing *d)
 {
-	size_t i = nr_numbered(d);
+	struct point heads[NUMBERED_CABLES];
+	size_t i;
 
-	while (i--) {
+	for (i = 0; i < nr_numbered(d); i++) {
 		struct half h = layout_half(&d->layout, d->cable_ports[i]);
-		struct point foot = between(h.pull, h.tip, 0.5);
-		struct point head =
-			step(foot, left_of(heading(h.start, h.tip)), 18);
+		struct point side = left_of(heading(h.start, h.tip));
+		struct point foot = between(between(h.start, h.pull, 0.75),
+					    between(h.pull, h.tip, 0.75), 0.75);
+		int length = PIN_LENGTH;
 
+		while (!is_clear(step(foot, side, length), heads, i))
+			length = length > 0 ? -length : PIN_LENGTH - length;
+		heads[i] = step(foot, side, length);
 		markup(d->out, "<path d='M%.1f %.1f %.1f %.1f' stroke='#222'/>",
-		       foot.x, foot.y, head.x, head.y);
-		draw_number(head, i + 1, d->out);
+		       foot.x, foot.y, heads[i].x, heads[i].y);
 	}
+	while (i--)
+		draw_number(heads[i], i + 1, d->out);
 }
 
 static void draw_fabric(const struct drawing *d, double width)

@@ -7,9 +7,6 @@
 
 #include "topo/topo.h"
 
-/* So many of the busiest cables have their number beside them. */
-#define PICTURE_NUMBERED_CABLES 3
-
 struct picture {
 	const struct wf_topo *topo;
 	const char *title;
