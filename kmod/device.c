@@ -11,6 +11,9 @@
 
 #define WORMFAB_QDISC_FRAMES	65536
 
+#define WORMFAB_LEAD_STEP_NS	16U
+#define WORMFAB_MAX_LEAD_NS	20000U
+
 #define WORMFAB_FEATURES	(NETIF_F_SG | NETIF_F_FRAGLIST | \
 				 NETIF_F_HW_CSUM | NETIF_F_RXCSUM | \
 				 NETIF_F_HIGHDMA | NETIF_F_GSO_SOFTWARE)
@@ -23,14 +26,37 @@ static enum hrtimer_restart wormfab_link_timer(struct hrtimer *timer)
 	return HRTIMER_NORESTART;
 }
 
-/* An early poll is harmless, since the poll reads the clock for itself. */
+/*
+ * An early poll is harmless, since the poll reads the clock for itself. So the
+ * timer is set ahead by most of the time that it takes to lead to a poll.
+ */
 void wormfab_link_poll_at(struct wormfab_link *link, u64 time_ns)
 {
-	if (time_ns <= ktime_get_ns())
+	u64 now_ns = ktime_get_ns();
+
+	if (time_ns <= now_ns) {
 		napi_schedule(&link->napi);
-	else
-		hrtimer_start(&link->timer, ns_to_ktime(time_ns),
-			      HRTIMER_MODE_ABS);
+		return;
+	}
+
+	if (time_ns - now_ns > link->lead_ns)
+		time_ns -= link->lead_ns;
+	link->armed_ns = time_ns;
+	hrtimer_start(&link->timer, ns_to_ktime(time_ns), HRTIMER_MODE_ABS);
+}
+
+/* Too long a lead costs a second interrupt, so it grows slowly and falls at once. */
+void wormfab_link_polled(struct wormfab_link *link, u64 now_ns)
+{
+	u32 taken_ns;
+
+	if (!link->armed_ns || now_ns < link->armed_ns)
+		return;
+
+	taken_ns = min_t(u64, now_ns - link->armed_ns, WORMFAB_MAX_LEAD_NS);
+	link->lead_ns = min(link->lead_ns + WORMFAB_LEAD_STEP_NS,
+			    taken_ns - taken_ns / 4);
+	link->armed_ns = 0;
 }
 
 static int wormfab_link_poll(struct napi_struct *napi, int budget)

@@ -224,6 +224,7 @@ int wormfab_frame_release(struct wormfab_link *link, int budget,
 
 	spin_lock(&fabric->lock);
 	now_ns = ktime_get_ns();
+	wormfab_link_polled(link, now_ns);
 	for (done = 0; done < budget; done++) {
 		event = wormfab_event_first(host);
 		if (!event)
