@@ -73,7 +73,8 @@ int main(int argc, char **argv)
 		if (send(sender, payload, sizeof(payload), 0) < 0)
 			err(1, "send");
 		arrived_ns = read_stamp_ns(receiver, 0);
-		printf("%lld\n", arrived_ns - read_stamp_ns(sender, MSG_ERRQUEUE));
+		printf("%lld\n",
+		       arrived_ns - read_stamp_ns(sender, MSG_ERRQUEUE));
 	}
 	return 0;
 }
