@@ -12,6 +12,10 @@
 #
 #   make check-debug     the module's, on a kernel with KASAN and lockdep
 #   make check-packages  the installed system, in overlays and a guest
+#   make check-sanitize  the rest of make check, under ASan and UBSan
+#   make check-soak      fabrics that come and go, are killed, or last long
+#   make fuzz            libFuzzer on each parser and the control socket
+#   make bench           speed, beside the peers
 #
 # CC, CFLAGS, CPPFLAGS, LDFLAGS and LDLIBS are the user's, so the build's own
 # flags go in WF_*. B names another folder to build in; WERROR= lets warnings by.

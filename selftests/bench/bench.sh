@@ -39,6 +39,18 @@ cost()
 	peak_mib=$(($(<"$WORK/kib") / 1024))
 }
 
+# irregular HOSTS [SWITCHES]: the edge list of a ring with random chords.
+irregular()
+{
+	awk -v hosts="$1" -v switches="${2:-$(($1 / 14))}" 'BEGIN {
+		srand(7)
+		for (i = 0; i < hosts; i++) print "node" i, "sw" i % switches
+		for (i = 0; i < switches; i++)
+			for (j = 0; j < 5; j++)
+				print "sw" i, "sw" (i + 1 + (j ? int(rand() * (switches - 1)) : 0)) % switches
+	}'
+}
+
 cells()
 {
 	printf '| %-58s | %15s | %24s | %6s | %-14s |\n' "$@"

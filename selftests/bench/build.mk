@@ -1,7 +1,12 @@
 # SPDX-License-Identifier: MIT
 # `make bench BENCHES='live mpi'` runs only those. See docs/performance.md.
 
-BENCHES ?= engine mpi live module scaling
+BENCHES ?= engine mpi live module routing drawing scaling
+
+$(B)/one-way: $(B)/obj/selftests/bench/one-way.o
+	$(link)
+
+test-programs: $(B)/one-way
 
 .PHONY: bench
 bench:
