@@ -4,7 +4,7 @@
 # shellcheck source=selftests/common.sh
 source "$(dirname "$0")/../common.sh"
 
-PAGES=$ROOT/build/man
+PAGES=$BUILD/man
 
 text_of()
 {
