@@ -71,20 +71,36 @@ mean_s()
 	report "[.rank_times[].$1] | add / length / 1e9"
 }
 
+# A slow fabric, so that the wall clock and model time divide the run differently.
+# Few decompositions, since their row has both computation and MPI.
+gromacs_times()
+{
+	run -t torus:2x2 -s send-cost=200us --require-trusted -- \
+		gmx_mpi mdrun -ntomp 1 -pin off -dlb no "$@" >&2
+	jq -cn "[[$(awk '$1 == "Time:" { print $3 }' md.log), $(report '.model_time_ns / 1e9')],
+		[$(gromacs_s 'Neighbor|Force|NB X|Update|Constraints'), $(mean_s compute_ns)],
+		[$(gromacs_s 'Domain|Comm[.]|Wait'), $(mean_s mpi_ns)]] | map(map(. * 1e3 | round / 1e3))"
+}
+
 test_gromacs()
 {
+	local before_s after_s part
+
 	need gmx_mpi
 	printf '%s\n' '#include "oplsaa.ff/forcefield.itp"' '#include "oplsaa.ff/spc.itp"' \
 		'[ system ]' water '[ molecules ]' >topol.top
-	printf '%s\n' 'nsteps = 300' 'dt = 0.002' 'coulombtype = reaction-field' >grompp.mdp
+	printf '%s\n' 'nsteps = 300' 'dt = 0.002' 'coulombtype = reaction-field' \
+		'nstlist = 50' 'rcoulomb = 1.3' 'rvdw = 1.3' >grompp.mdp
 	gmx solvate -cs spc216 -box 4.6 -o conf.gro -p topol.top
 	gmx grompp
-	# A slow fabric, so that the wall clock and model time divide the run differently.
-	run -t torus:2x2 -s send-cost=200us --require-trusted -- gmx_mpi mdrun -ntomp 1 -pin off -dlb no
-	note "$(grep Time: md.log | xargs); model time $(report .model_time_ns) ns"
-	near "$(awk '$1 == "Time:" { print $3 }' md.log)" "$(report '.model_time_ns / 1e9')" 15
-	near "$(gromacs_s 'Neighbor|Force|NB X|Update|Constraints')" "$(mean_s compute_ns)" 35
-	near "$(gromacs_s 'Domain|Comm[.]|Wait')" "$(mean_s mpi_ns)" 20
+	# Its table leaves out the set-up, which a run of no steps has too.
+	before_s=$(gromacs_times -nsteps 0)
+	after_s=$(gromacs_times)
+	note "GROMACS's and our seconds in all, computing and in MPI: $after_s, less $before_s"
+	for part in 0:5 1:25 2:10; do
+		near "${after_s}[${part%:*}][0] - ${before_s}[${part%:*}][0]" \
+			"${after_s}[${part%:*}][1] - ${before_s}[${part%:*}][1]" "${part#*:}"
+	done
 }
 
 test_scalapack()
