@@ -19,6 +19,7 @@ struct wake {
 
 struct loop {
 	struct io_uring ring;
+	uint32_t spin_ns;
 };
 
 int loop_init(struct loop *loop, struct wf_error *err);

@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/util.h"
 #include "daemon/agenda.h"
@@ -24,6 +25,14 @@
 
 /* Past this much that has not left a host, its device is not read. */
 #define MAX_QUEUED_BYTES (16U << 20)
+
+/*
+ * Frames that are read together are delivered together, to a receiver that is
+ * still awake. Waking it for each would take a fifth of the daemon's time.
+ */
+#define BULK_FRAME_BYTES 32768
+#define BURST_FRAMES 32
+#define READ_NS 10000
 
 struct tap_frame {
 	struct frame frame;
@@ -73,14 +82,19 @@ static void frame_put(struct tap_frame *f)
 
 static void on_read(struct request *request, int result);
 
-static void read_next(struct tap_host *host)
+static void *read_buffer(struct tap_host *host)
 {
 	if (!host->buffer)
 		host->buffer = must_have(
 			malloc(sizeof(*host->buffer) + MAX_FRAME_BYTES));
+	return host->buffer->data;
+}
+
+static void read_next(struct tap_host *host)
+{
 	host->read.done = on_read;
 	io_uring_prep_read(loop_sqe(&host->tap->relay.fabd->loop, &host->read),
-			   host->device.fd, host->buffer->data, MAX_FRAME_BYTES,
+			   host->device.fd, read_buffer(host), MAX_FRAME_BYTES,
 			   0);
 }
 
@@ -131,6 +145,23 @@ static void take_frame(struct tap_host *host, size_t len)
 	relay_submit(&tap->relay, &f->frame);
 }
 
+/* It stops for a delivery that can still be on time. */
+static void take_burst(struct tap_host *host)
+{
+	uint64_t until_ns = agenda_next(&host->tap->deliveries);
+	unsigned int taken = 1;
+	ssize_t len;
+
+	if (until_ns < wf_now_ns())
+		until_ns = WF_NEVER;
+	while (taken++ < BURST_FRAMES && wf_now_ns() + READ_NS < until_ns) {
+		len = read(host->device.fd, read_buffer(host), MAX_FRAME_BYTES);
+		if (len < 0)
+			break;
+		take_frame(host, len);
+	}
+}
+
 static void on_readable(struct request *request, int result)
 {
 	read_next(container_of(request, struct tap_host, read));
@@ -151,6 +182,8 @@ static void on_read(struct request *request, int result)
 	if (result < 0)
 		return;
 	take_frame(host, result);
+	if (result >= BULK_FRAME_BYTES)
+		take_burst(host);
 	host->stalled = host->queued_bytes > MAX_QUEUED_BYTES;
 	if (!host->stalled)
 		read_next(host);
