@@ -16,8 +16,12 @@ int32_t wf_excess_value(const struct wf_topo *topo, uint32_t host)
 	return value;
 }
 
-int wf_cluster_nearest(const struct wf_topo *topo, uint32_t src, int32_t value,
-		       uint32_t *host, struct wf_error *err)
+/*
+ * The member fewest live cables away from @src, and of those the first.
+ * -EHOSTUNREACH if there is none.
+ */
+static int nearest_member(const struct wf_topo *topo, uint32_t src,
+			  int32_t value, uint32_t *host, struct wf_error *err)
 {
 	uint32_t least = WF_NONE, member;
 	struct wf_graph graph;
@@ -59,5 +63,5 @@ int wf_destination_find(const struct wf_topo *topo, uint32_t src,
 		return wf_fail(err, EINVAL,
 			       "no value '%s'; there are v-%ld to v%ld", name,
 			       most, most);
-	return wf_cluster_nearest(topo, src, value, host, err);
+	return nearest_member(topo, src, value, host, err);
 }

@@ -11,13 +11,6 @@
  */
 int32_t wf_excess_value(const struct wf_topo *topo, uint32_t host);
 
-/*
- * The member fewest live cables away from @src, and of those the first.
- * -EHOSTUNREACH if there is none.
- */
-int wf_cluster_nearest(const struct wf_topo *topo, uint32_t src, int32_t value,
-		       uint32_t *host, struct wf_error *err);
-
 /* As wf_host_find(), but a value such as v5 or v-3 will also do. */
 int wf_destination_find(const struct wf_topo *topo, uint32_t src,
 			const char *name, uint32_t *host, struct wf_error *err);

@@ -79,7 +79,7 @@ int wf_module_fabric_del(struct wf_module *module, const char *name,
 			  name, NULL, NULL, err);
 }
 
-int wf_nl_parse_status(struct nlattr **tb, void *ctx)
+static int parse_status(struct nlattr **tb, void *ctx)
 {
 	struct wf_module_status *status = ctx;
 	struct nlattr *stat;
@@ -108,7 +108,7 @@ int wf_module_fabric_get(struct wf_module *module, const char *name,
 	return wf_nl_call(module->genl,
 			  wf_nl_request(module, WORMFAB_CMD_FABRIC_GET, 0,
 					name),
-			  name, wf_nl_parse_status, status, err);
+			  name, parse_status, status, err);
 }
 
 /* Returns the nest, for the caller to add to and end. */

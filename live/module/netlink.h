@@ -34,7 +34,6 @@ size_t wf_nl_room(struct nl_msg *msg);
 int wf_nl_call(struct nl_sock *sock, struct nl_msg *msg, const char *name,
 	       wf_nl_reply_fn *reply, void *ctx, struct wf_error *err);
 
-int wf_nl_parse_status(struct nlattr **tb, void *status);
 int wf_nl_parse_cable(struct nlattr **tb, struct nlattr **cable);
 
 /* 0 for an attribute that is absent. */

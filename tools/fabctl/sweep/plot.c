@@ -5,7 +5,7 @@
 
 #include "base/util.h"
 #include "tools/fabctl/draw/svg.h"
-#include "tools/fabctl/sweep.h"
+#include "tools/fabctl/sweep/sweep.h"
 
 #define WIDTH 960
 #define PANEL_WIDTH 380

@@ -8,7 +8,7 @@
 #include "tools/fabctl/output.h"
 #include "tools/fabctl/results.h"
 #include "tools/fabctl/save.h"
-#include "tools/fabctl/sweep.h"
+#include "tools/fabctl/sweep/sweep.h"
 
 static double number(const json_t *object, const char *key)
 {

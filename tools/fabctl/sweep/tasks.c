@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "base/util.h"
-#include "tools/fabctl/sweep.h"
+#include "tools/fabctl/sweep/sweep.h"
 
 #define MAX_TASKS 1000000U
 /* More than a real part of the largest size has. Each takes memory to parse. */
