@@ -22,6 +22,7 @@
 #include "live/clock.h"
 
 #define PORT 7000
+#define FIRST_MS 90000 /* a slow guest may have many listeners to start */
 #define SILENCE_MS 10000
 #define STRAGGLER_MS 300
 
@@ -74,12 +75,12 @@ static int open_socket(int type, const char *peer)
 static void count(long expected)
 {
 	struct pollfd wait = { open_socket(SOCK_DGRAM, NULL), POLLIN, 0 };
+	int wait_ms = expected ? FIRST_MS : STRAGGLER_MS;
 	long seen = 0;
 
-	while (poll(&wait, 1, seen < expected ? SILENCE_MS : STRAGGLER_MS) >
-	       0) {
+	while (poll(&wait, 1, wait_ms) > 0) {
 		must(read(wait.fd, buffer, sizeof(buffer)), "read");
-		seen++;
+		wait_ms = ++seen < expected ? SILENCE_MS : STRAGGLER_MS;
 	}
 	printf("%ld\n", seen);
 }
