@@ -111,7 +111,7 @@ build_with_dkms()
 	ln -sfn "$1/build" "$modules/build"
 	install_debs wormfab_*.deb wormfab-dkms_*.deb ||
 		fail "$(cat /var/lib/dkms/wormfab/*/build/make.log)"
-	contains "$(dkms status wormfab)" "$(uname -r).*: installed"
+	contains "$(dkms status wormfab -k "$(uname -r)")" ": installed"
 }
 
 ip_loads_the_module()
