@@ -118,7 +118,7 @@ ip_loads_the_module()
 {
 	[[ ! -d /sys/module/wormfab ]]
 	exits 2 ip link add fab0 type wormfab fabric none host 0
-	contains "$(cat err)" "^Error: wormfab: "
+	contains "$(cat err)" "no such fabric"
 	[[ -d /sys/module/wormfab ]]
 	contains "$(modinfo -n wormfab)" /updates/dkms/
 	rmmod wormfab
