@@ -61,6 +61,7 @@ static int start(struct fabd *fabd, const char *dir, struct wf_error *err)
 	}
 
 	ret = wf_site_fabric(&fabd->site, &fabric, err);
+	ret = ret ?: wf_fabric_route(fabric, err);
 	ret = ret ?: model_init(&fabd->model, fabric, err);
 	if (!ret && fabd->site.has_group)
 		ret = door_start(fabd, lock_fd, err);

@@ -99,7 +99,8 @@ static void on_changed(struct change *change)
 	struct client *client = container_of(change, struct client, change);
 
 	way_update(client->fabd);
-	client_reply(client, json_object());
+	client_reply(client,
+		     json_pack("{ss}", "note", change->fabric->routing->note));
 }
 
 static bool same_cables(const struct wf_topo *a, const struct wf_topo *b)

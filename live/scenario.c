@@ -56,6 +56,7 @@ static int read_events(struct wf_scenario *s, const struct wf_fabric *fabric,
 				     sorted[at].change, err);
 		fabric = s->events[at].fabric;
 		s->nr_events += !ret;
+		ret = ret ?: wf_fabric_compile(s->events[at].fabric, err);
 	}
 	if (ret)
 		wf_error_prefix(err, "event '%s'", text);

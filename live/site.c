@@ -87,7 +87,7 @@ int wf_site_fabric(const struct wf_site *site, struct wf_fabric **fabric,
 	int ret;
 
 	ret = wf_config_load(&config, path.s, err) ?:
-		      wf_fabric_new(fabric, &config, err);
+		      wf_fabric_new_unrouted(fabric, &config, err);
 	wf_config_uninit(&config);
 	return ret;
 }

@@ -88,7 +88,7 @@ int wf_site_save(const struct wf_site *site, struct wf_error *err);
 /* -ENOENT if @dir is no site. */
 int wf_site_load(struct wf_site *site, const char *dir, struct wf_error *err);
 
-/* Builds the fabric as it now is. */
+/* Builds the fabric as it now is, without its routing. */
 int wf_site_fabric(const struct wf_site *site, struct wf_fabric **fabric,
 		   struct wf_error *err);
 

@@ -10,6 +10,7 @@
 #include "config/cables.h"
 #include "config/edit.h"
 #include "route/check.h"
+#include "topo/graph.h"
 
 #define USAGE \
 	"name a SWITCH, a SWITCH:PORT or two nodes, and say down, up, rate RATE or delay TIME"
@@ -182,14 +183,26 @@ static int rewrite(char **text, const struct edit *e,
 	return 0;
 }
 
+int wf_fabric_compile(struct wf_fabric *fabric, struct wf_error *err)
+{
+	if (fabric->routing)
+		return 0;
+	return wf_fabric_route(fabric, err) ?:
+		       wf_routing_compile(fabric->routing, err);
+}
+
+/* Only a user's own entries need the tables, to tell whether they can stay. */
 static int build_checked(struct wf_fabric **fabric,
 			 const struct wf_config *config, struct wf_error *err)
 {
-	int ret = wf_fabric_new(fabric, config, err);
+	int ret = wf_fabric_new_unrouted(fabric, config, err);
 
 	if (ret)
 		return ret;
-	ret = wf_routing_compile((*fabric)->routing, err);
+	if (config->tables)
+		ret = wf_fabric_compile(*fabric, err);
+	else
+		ret = wf_topo_check_whole((*fabric)->topo, err);
 	if (ret)
 		wf_fabric_del(*fabric);
 	return ret;

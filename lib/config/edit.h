@@ -5,7 +5,7 @@
 #include "config/fabric.h"
 
 /*
- * A fabric like @old after a change to its cables, with checked tables. The
+ * A fabric like @old after a change to its cables, perhaps not yet routed. The
  * words of @change, in any order, say which cables and what becomes of them:
  *
  *	SWITCH | SWITCH:PORT | NODE NODE
@@ -16,5 +16,8 @@
  */
 int wf_fabric_edit(struct wf_fabric **new, const struct wf_fabric *old,
 		   const char *change, struct wf_error *err);
+
+/* Gives such a fabric its checked tables, unless it has them. */
+int wf_fabric_compile(struct wf_fabric *fabric, struct wf_error *err);
 
 #endif

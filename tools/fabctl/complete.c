@@ -60,7 +60,7 @@ static void offer_nodes(struct completion *c, const char *name, bool only_hosts)
 
 	if (!name || !standing_load(&site, name))
 		return;
-	fabric = standing_fabric(&site);
+	fabric = standing_wiring(&site);
 	for (node = 0; node < wf_nr_nodes(fabric->topo); node++)
 		if (!only_hosts || wf_is_host(fabric->topo, node))
 			offer(c, wf_node_name(fabric->topo, node).s);

@@ -19,7 +19,7 @@ static int run_exec(const struct args *args)
 	if (!program[0])
 		die(EXIT_USAGE, "no command after '--'");
 	standing_find(&site, args->words[0]);
-	fabric = standing_fabric(&site);
+	fabric = standing_wiring(&site);
 	host = host_from_word(fabric, args->words[1]);
 	if (site.via != WF_VIA_MODULE || wf_site_as_member(&site))
 		standing_revive(&site);

@@ -16,7 +16,7 @@ static int run_link_show(const struct args *args)
 	struct wf_error err;
 
 	standing_choose(&site, args->words[0]);
-	fabric = standing_fabric(&site);
+	fabric = standing_wiring(&site);
 	topo = fabric->topo;
 	if (args->nr_words > 1)
 		must(wf_node_find(topo, args->words[1], &node, &err), &err);
@@ -46,7 +46,7 @@ static int run_link_show(const struct args *args)
 }
 
 static void tell_consequences(const struct wf_fabric *old,
-			      const struct wf_fabric *new)
+			      const struct wf_fabric *new, const json_t *reply)
 {
 	uint32_t host, cut_off = WF_NONE, live = WF_NONE;
 
@@ -63,8 +63,8 @@ static void tell_consequences(const struct wf_fabric *old,
 		       wf_node_name(new->topo, cut_off).s);
 	if (old->config.tables && !new->config.tables)
 		notice("your own table entries no longer hold, and were replaced");
-	if (new->routing->note[0])
-		notice("%s", new->routing->note);
+	if (*json_text(reply, "note"))
+		notice("%s", json_text(reply, "note"));
 }
 
 static int run_link_set(const struct args *args)
@@ -72,21 +72,23 @@ static int run_link_set(const struct args *args)
 	struct wf_error change = {}, err;
 	struct wf_fabric *old, *new;
 	struct wf_site site;
+	json_t *reply;
 	int i, ret;
 
 	for (i = 1; i < args->nr_words; i++)
 		wf_error_append(&change, " %s", args->words[i]);
 	standing_find(&site, args->words[0]);
 	standing_lock();
-	old = standing_fabric(&site);
+	old = standing_wiring(&site);
 	ret = wf_fabric_edit(&new, old, change.text, &err);
 	if (ret == -EHOSTUNREACH)
 		wf_error_prefix(
 			&err,
 			"nothing was changed, since that partitions the fabric");
 	must(ret, &err);
-	standing_change(&site, &new->config, &new->params);
-	tell_consequences(old, new);
+	reply = standing_change(&site, &new->config, &new->params);
+	tell_consequences(old, new, reply);
+	json_decref(reply);
 	wf_fabric_del(old);
 	wf_fabric_del(new);
 	return EXIT_SUCCESS;

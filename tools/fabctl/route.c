@@ -198,7 +198,7 @@ static int run_route_set(const struct args *args)
 		path = wf_site_path(&site, "tables-b");
 	config = fabric->config;
 	config.tables = write_edits(fabric, path.s) ? path.s : NULL;
-	standing_change(&site, &config, &fabric->params);
+	json_decref(standing_change(&site, &config, &fabric->params));
 	if (ret)
 		notice("%s; such frames are dropped", problem.text);
 	wf_fabric_del(fabric);

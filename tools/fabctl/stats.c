@@ -34,7 +34,7 @@ static int run_stats(const struct args *args)
 	if (args->json && arg_text(args, "prometheus"))
 		die(EXIT_USAGE, "give either -j or --prometheus");
 	standing_choose(&site, args->words[0] ?: arg_text(args, "fabric"));
-	fabric = standing_fabric(&site);
+	fabric = standing_wiring(&site);
 	must(counters_glance(&site, &stats, &err), &err);
 	if (wf_site_has_daemon(&site))
 		json_object_set_new(

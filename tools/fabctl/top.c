@@ -182,7 +182,7 @@ static int run_top(const struct args *args)
 		die(EXIT_USAGE, "--interval: the least is %s",
 		    wf_show_time(LEAST_INTERVAL_PS).s);
 	standing_choose(&top.site, args->words[0] ?: arg_text(args, "fabric"));
-	top.fabric = standing_fabric(&top.site);
+	top.fabric = standing_wiring(&top.site);
 	if (take_reading(&top) &&
 	    (args->json || arg_text(args, "count") || !run_on_screen(&top)))
 		run_plainly(&top, args->json);

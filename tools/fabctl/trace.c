@@ -124,7 +124,7 @@ static int start_trace(const struct args *args, uint64_t count)
 	int fd;
 
 	standing_choose(&site, args->words[0] ?: arg_text(args, "fabric"));
-	fabric = standing_fabric(&site);
+	fabric = standing_wiring(&site);
 	src = host_from_args(args, "from", fabric->topo);
 	dst = host_from_args(args, "to", fabric->topo);
 	wf_fabric_del(fabric);

@@ -185,24 +185,36 @@ void standing_revive(const struct wf_site *site)
 	notice("fabric '%s' had no daemon; started a new one", site->name);
 }
 
-void standing_change(const struct wf_site *site, const struct wf_config *config,
-		     const struct wf_params *params)
+json_t *standing_change(const struct wf_site *site,
+			const struct wf_config *config,
+			const struct wf_params *params)
 {
 	char *text = config_text(config, params);
+	json_t *reply;
 
 	standing_must_own(site, "change it");
 	standing_revive(site);
-	json_decref(site_call(site, json_pack("{ss ss}", "op", "change",
-					      "config", text)));
+	reply = site_call(site,
+			  json_pack("{ss ss}", "op", "change", "config", text));
 	free(text);
+	return reply;
 }
 
-struct wf_fabric *standing_fabric(const struct wf_site *site)
+struct wf_fabric *standing_wiring(const struct wf_site *site)
 {
 	struct wf_fabric *fabric;
 	struct wf_error err;
 
 	must(wf_site_fabric(site, &fabric, &err), &err);
+	return fabric;
+}
+
+struct wf_fabric *standing_fabric(const struct wf_site *site)
+{
+	struct wf_fabric *fabric = standing_wiring(site);
+	struct wf_error err;
+
+	must(wf_fabric_route(fabric, &err), &err);
 	return fabric;
 }
 

@@ -31,10 +31,16 @@ json_t *standing_names(void);
 /* Starts a new daemon if the fabric has lost its own. */
 void standing_revive(const struct wf_site *site);
 
-/* Returns once the fabric works by @config, which has the same cables. */
-void standing_change(const struct wf_site *site, const struct wf_config *config,
-		     const struct wf_params *params);
+/*
+ * Returns the daemon's reply once the fabric works by @config, which has the
+ * same cables. The daemon computes and checks the tables.
+ */
+json_t *standing_change(const struct wf_site *site,
+			const struct wf_config *config,
+			const struct wf_params *params);
 
+/* Without the routing, which can take far longer than the rest. */
+struct wf_fabric *standing_wiring(const struct wf_site *site);
 struct wf_fabric *standing_fabric(const struct wf_site *site);
 /* The same, with the tables that the module holds, for root. */
 struct wf_fabric *standing_fabric_as_programmed(const struct wf_site *site);
