@@ -344,6 +344,7 @@ int wf_calibrate(struct wf_config *config,
 {
 	uint64_t model_ps[WF_MAX_SAMPLES];
 	struct wf_curve curve = {};
+	struct wf_params params;
 	int ret;
 
 	ret = wf_config_set(config, "size-cost", wf_spell_curve(&curve).s, err) ?:
@@ -351,6 +352,11 @@ int wf_calibrate(struct wf_config *config,
 	if (ret)
 		return ret;
 	fit_curve(&curve, measurement->pingpong, model_ps);
-	return wf_config_set(config, "size-cost", wf_spell_curve(&curve).s,
-			     err);
+	ret = wf_config_set(config, "size-cost", wf_spell_curve(&curve).s, err) ?:
+		      wf_config_resolve(config, &params, err);
+	if (ret == -EINVAL)
+		wf_error_prefix(
+			err,
+			"these times, read as microseconds, cannot be fitted");
+	return ret;
 }

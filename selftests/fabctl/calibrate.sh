@@ -69,6 +69,8 @@ test_wrong_input()
 	osu_table 1 >osu.out
 	refused "missing.out: No such file" fabctl calibrate missing.out
 	refused "less than the .* that the fabric alone takes" fabctl calibrate -p edr quick.out
+	printf '4 1.5\n1314 72e6\n' >slow.out
+	refused "read as microseconds, cannot be fitted" fabctl calibrate -p edr slow.out
 	refused "go together" fabctl calibrate osu.out --far osu.out
 	refused "too close" fabctl calibrate osu.out --far osu.out --far-switches 3
 	refused "needs --topology" fabctl calibrate osu.out --between h0,h1
