@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 #include <time.h>
 
 #include "live/files.h"
@@ -24,6 +25,9 @@
 struct wf_job_rank {
 	uint32_t host;
 	char hostname[HOST_NAME_MAX + 1];
+	/* Under Open MPI: its latest process, and the one that started that. */
+	_Atomic pid_t process;
+	_Atomic pid_t launcher;
 
 	/* Wall time from MPI_Init to MPI_Finalize, over all of a script's runs. */
 	_Atomic uint64_t active_ns;

@@ -8,6 +8,7 @@
 struct wf_task {
 	char state; /* 'R' if it runs or could */
 	pid_t parent;
+	int wait_status; /* of a zombie, and otherwise 0 */
 };
 
 /* All zeroes if there is no such task. */

@@ -243,6 +243,19 @@ test_a_crash_ends_the_job()
 	equal "$(report .trusted)" false
 }
 
+test_a_launcher_that_hangs_over_a_dead_rank_is_killed()
+{
+	cat >hang <<-'END'
+		#!/bin/sh
+		(sleep 0.2; exec env OMPI_COMM_WORLD_RANK=0 true) &
+		(sleep 0.2; exec env OMPI_COMM_WORLD_RANK=1 false) &
+		exec sleep 100
+	END
+	chmod +x hang
+	RUN_TIMEOUT_S=30 exits 137 run -t torus:2 --script -- ./hang
+	contains "$(cat err)" "rank 1 has failed, but its launcher hangs"
+}
+
 test_a_terminal_shows_progress()
 {
 	script -qec "timeout --foreground 5 fabctl run -t torus:2 -- patterns forever" /dev/null >seen || true

@@ -101,6 +101,11 @@ int main(int argc, char **argv)
 		errx(EXIT_NOT_RUN,
 		     "rank %s has no host, since the job has %u ranks; raise -n or --ranks-per-host of 'fabctl run'",
 		     number, job->nr_ranks);
+	/* MPICH's launcher may well reap a rank only when all have ended. */
+	if (getenv("OMPI_COMM_WORLD_RANK")) {
+		job->ranks[rank].launcher = getppid();
+		job->ranks[rank].process = getpid();
+	}
 	if (job->is_virtual)
 		separate_windows(job, &job->ranks[rank]);
 	else if (move_to_host(job, &job->ranks[rank], &door, &error))

@@ -67,6 +67,9 @@ bool is_interpreted(const char *program);
 void progress_tick(const struct run *run, bool in_foreground);
 void progress_clear(void);
 
+/* watchdog.c: kills a launcher that has hung over a dead rank. */
+void watchdog_tick(const struct wf_job *job);
+
 /* environment.c: for the launcher, and through it for the ranks. */
 void set_job_environment(const struct run *run);
 

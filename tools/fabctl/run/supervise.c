@@ -208,12 +208,14 @@ int supervise_wait(const struct run *run, pid_t job, int daemon_fd)
 		if (waits[1].revents)
 			die(EXIT_FAILURE,
 			    "the fabric's daemon has died; the job was stopped");
+		if (!waits[0].revents && ended_by) {
+			kill(job, SIGKILL);
+			continue;
+		}
 		if (!waits[0].revents) {
-			if (ended_by)
-				kill(job, SIGKILL);
-			else
-				progress_tick(run, tcgetpgrp(STDERR_FILENO) ==
-							   terminal_group);
+			progress_tick(run, tcgetpgrp(STDERR_FILENO) ==
+						   terminal_group);
+			watchdog_tick(run->job);
 			continue;
 		}
 		if (read(waits[0].fd, &info, sizeof(info)) != sizeof(info))
