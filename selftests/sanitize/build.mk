@@ -15,4 +15,6 @@ sanitized-check: programs test-programs
 
 ifdef WORMFAB_SANITIZED
 $(B)/fabctl: $(B)/obj/selftests/sanitize/preload.o
+# UCX's constructor calls into the preload, so ASan must start before that.
+$(B)/selftests/mpi/%.mpich: private WF_CFLAGS += -fsanitize=address
 endif
