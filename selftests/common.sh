@@ -96,6 +96,12 @@ cap_memory()
 	[[ ${WORMFAB_SANITIZED:-} ]] || ulimit -v $(($1 * 1024))
 }
 
+# Before a check on charged computation that has no room for the sanitizers' own.
+need_true_speed()
+{
+	[[ -z ${WORMFAB_SANITIZED:-} ]] || skip "the sanitizers' checks are charged as computation"
+}
+
 # eventually COMMAND...: polls for up to 20 s.
 eventually()
 {

@@ -63,6 +63,7 @@ test_allreduce_at_the_automatic_slowdown()
 		want_ns+=" + $(model_ns -t torus:4x4 0 $partner)"
 	done
 	note "$seen_ns ns, model $(jq -n "$want_ns") ns, slowdown $(report .slowdown)"
+	need_true_speed
 	near "$seen_ns" "$want_ns" 20
 }
 

@@ -81,6 +81,7 @@ test_measuring_adds_little_to_an_allreduce_of_64()
 	seen_ns=$(least_ns -t torus:4x4x4 -- patterns allreduce)
 	exact_ns=$(exact_run -t torus:4x4x4 -- patterns allreduce)
 	note "$seen_ns ns, against $exact_ns ns"
+	need_true_speed
 	near "$seen_ns" "$exact_ns" 10
 }
 

@@ -28,6 +28,9 @@
 /* After a call this long, the rank has been away and its caches are cold. */
 #define AWAY_NS 2000
 #define COLD_NS 400
+/* After one this long, nothing of it is left in the core's caches or TLB. */
+#define LONG_AWAY_NS 1000000
+#define ALL_COLD_NS 900
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, thread_state) threads; /* the program's own */
@@ -99,7 +102,11 @@ void meter_begin_lap(void)
 	uint64_t now_ns = wall_ns(CLOCK_MONOTONIC);
 	bool was_away = now_ns - lap->end_ns > AWAY_NS;
 
-	lap->allowance_ns = overhead_ns + (was_away ? COLD_NS : 0);
+	lap->allowance_ns = overhead_ns;
+	if (was_away)
+		lap->allowance_ns += now_ns - lap->end_ns > LONG_AWAY_NS ?
+					     ALL_COLD_NS :
+					     COLD_NS;
 	lap->on_guard -= !!lap->on_guard;
 	if ((was_away && lap->on_guard) ||
 	    now_ns - lap->sample_wall_ns > SAMPLE_AGE_NS) {
