@@ -17,11 +17,19 @@
 #include "live/door.h"
 #include "live/socket.h"
 
+/* A dead daemon's control socket lingers in its ring, so this can be the first sign. */
 static int knock(const struct wf_site *site, const char *name,
 		 struct wf_error *err)
 {
-	return wf_socket_open(wf_site_path(site, WF_SITE_DOOR).s, name, false,
-			      err);
+	int fd = wf_socket_open(wf_site_path(site, WF_SITE_DOOR).s, name, false,
+				err);
+
+	if (fd == -ECONNREFUSED)
+		wf_error_set(
+			err,
+			"fabric '%s' is root's; only root may replace its daemon, which has died",
+			site->name);
+	return fd;
 }
 
 static int lost(struct wf_error *err)
