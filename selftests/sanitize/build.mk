@@ -15,6 +15,10 @@ sanitized-check: programs test-programs
 
 ifdef WORMFAB_SANITIZED
 $(B)/fabctl: $(B)/obj/selftests/sanitize/preload.o
-# UCX's constructor calls into the preload, so ASan must start before that.
-$(B)/selftests/mpi/%.mpich: private WF_CFLAGS += -fsanitize=address
+
+$(B)/libasan-first.so: private WF_LDFLAGS += -shared -Wl,-z,initfirst
+$(B)/libasan-first.so: $(B)/obj/selftests/sanitize/first.o
+	$(link)
+
+test-programs: $(B)/libasan-first.so
 endif

@@ -14,7 +14,8 @@ __attribute__((constructor)) static void preload_asan(void)
 
 	if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &asan))
 		setenv("LD_PRELOAD",
-		       wf_path("%s:%s", asan.dli_fname,
+		       wf_path("%s:%s/libasan-first.so:%s", asan.dli_fname,
+			       getenv("WORMFAB_BUILD"),
 			       getenv("LD_PRELOAD") ?: "")
 			       .s,
 		       1);
