@@ -181,7 +181,9 @@ test_a_confined_member_cannot_escape()
 	share
 	denied "its own mount namespace" unshare --mount "${MEMBER[@]}" fabctl exec "$FABRIC" h0 -- true
 	denied "its own PID namespace" unshare --pid --fork "${MEMBER[@]}" fabctl exec "$FABRIC" h0 -- true
-	denied "cannot start a process" member prlimit --nproc=1 fabctl exec "$FABRIC" h0 -- true
+	# LeakSanitizer would need a process too.
+	ASAN_OPTIONS=detect_leaks=0 denied "cannot start a process" \
+		member prlimit --nproc=1 fabctl exec "$FABRIC" h0 -- true
 }
 
 test_strangers_are_kept_out()
